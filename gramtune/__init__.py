@@ -1,0 +1,1 @@
+"""Tune grammar-based speech recognition on Apache Beam."""
