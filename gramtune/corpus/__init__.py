@@ -1,0 +1,1 @@
+"""Labelled recordings, from the manifests that speech teams keep."""

@@ -1,0 +1,22 @@
+"""Paths as manifests and task files spell them."""
+
+import posixpath
+
+from gramtune.errors import InputError
+
+
+def resolve(written: str, folder: str) -> str:
+    """The absolute location of a path that is written in a file in `folder`.
+
+    This works on strings alone: `files.locate` asks the file system, too slow for every row.
+    """
+    if "\0" in written:
+        raise InputError(f"{written!r} is not a path", "Remove the NUL character")
+    written = written.strip().replace("\\", "/").removeprefix("file://")
+    if "://" in written:
+        if not written.startswith(("gs://", folder.partition("/")[0] + "//")):
+            raise InputError(f"{written!r} is neither local nor gs://", "Copy it to one of those")
+    elif not written.startswith("/"):
+        written = f"{folder.rstrip('/')}/{written}"
+    protocol, separator, path = written.rpartition("://")
+    return protocol + separator + posixpath.normpath(path)

@@ -1,0 +1,40 @@
+"""The rows of a corpus, as plain values that are cheap to import and to send to a worker."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Seconds = float
+Split = Literal["tune", "test"]
+SPLITS: tuple[Split, ...] = ("tune", "test")
+
+# A meaning, or only a concept's name, or None for no concept.
+Label = dict[str, Any] | str | None
+
+# One engine's hypotheses, best first, each a text and its natural-log score.
+NBest = tuple[tuple[str, float], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    """A stretch of an audio file. Channels count from 0; with none chosen they are mixed."""
+
+    location: str
+    offset: Seconds = 0.0
+    duration: Seconds | None = None
+    channel: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    """One row of a manifest."""
+
+    index: int  # among the rows, from 0
+    line: int  # in the manifest, from 1
+    audio_filepath: str  # as the manifest spells it
+    recording: Recording | None  # None only where `nbest` stands in for the audio
+    speaker: str
+    split: Split
+    text: str | None
+    meaning: Label
+    labelled: bool  # False: the row has no meaning, which is to be parsed from `text`
+    nbest: tuple[NBest, ...] = ()  # one list for each pass, logged by other engines

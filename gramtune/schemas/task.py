@@ -1,0 +1,260 @@
+"""The task file: which grammars, text and recordings make up a job."""
+
+import bisect
+import difflib
+import itertools
+import re
+import tomllib
+from typing import Annotated, Any, Self, get_args
+
+import pydantic
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
+from pydantic_core import ErrorDetails
+from upath import UPath
+
+from gramtune.corpus.fields import parse_channel
+from gramtune.corpus.locations import resolve
+from gramtune.errors import InputError
+from gramtune.files import Location, locate, read_text
+
+MAX_CHARACTERS = 100_000
+RECOGNIZER_NAMES = ("moonshine-tiny", "moonshine-base", "pocketsphinx")
+
+Keys = tuple[str | int, ...]
+
+
+def _path(value: Any, info: ValidationInfo) -> Any:
+    if isinstance(value, UPath):
+        return value
+    if not isinstance(value, str) or not value.strip():
+        raise InputError(f"{value!r} is not a path", "Write a file's path in quotes")
+    return UPath(resolve(value, info.context["folder"] if info.context else str(locate("."))))
+
+
+def _checked(function: Any) -> BeforeValidator:
+    """Has pydantic note under which key `function` raised an InputError."""
+
+    def validate(value: Any, info: ValidationInfo) -> Any:
+        try:
+            return function(value, info)
+        except InputError as error:
+            raise ValueError(error) from error
+
+    return BeforeValidator(validate)
+
+
+def _invalid(problem: str, remedy: str, *keys: str) -> ValueError:
+    """For a rule that spans keys; `keys` lead from the table being checked to the one to blame."""
+    return ValueError(InputError(problem, remedy), *keys)
+
+
+def _grammar_source(value: Any, info: ValidationInfo) -> Any:
+    if isinstance(value, GrammarSource):
+        return value
+    if isinstance(value, str) and value.startswith("builtin:"):
+        return GrammarSource(builtin=value.removeprefix("builtin:"))
+    file, rule = value.rsplit("#", 1) if isinstance(value, str) and "#" in value else (value, "")
+    return GrammarSource(path=_path(file, info), rule=rule or None)
+
+
+def _recognizer(value: Any, info: ValidationInfo) -> str:
+    if value in RECOGNIZER_NAMES:
+        return str(value)
+    if isinstance(value, str) and not re.search(r"[/\\]", value):
+        remedy = f"Use {', '.join(RECOGNIZER_NAMES)}, or a folder's path such as ./{value}"
+        raise InputError(f"no recognizer is named {value!r}", remedy)
+    return str(_path(value, info))
+
+
+FilePath = Annotated[UPath, pydantic.PlainValidator(lambda path: path), _checked(_path)]
+Percent = Annotated[float, Field(ge=0, le=100)]
+Size = Annotated[int, Field(ge=0)]
+
+
+class _Table(pydantic.BaseModel, frozen=True, extra="forbid", strict=True):
+    """A TOML table in which a misspelt key is an error and no type is converted."""
+
+
+class GrammarSource(_Table, frozen=True):
+    """`file`, `file#rule` or `builtin:NAME`."""
+
+    path: FilePath | None = None
+    rule: str | None = None
+    builtin: str | None = None
+
+
+class LanguageModelSource(_Table, frozen=True):
+    text: FilePath | None = None
+    arpa: FilePath | None = None
+    classes: FilePath | None = None  # PocketSphinx class definitions
+    tokens: dict[str, str] = {}  # concept -> its class token, as the user's files spell it
+
+    @pydantic.model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.text is None) == (self.arpa is None):
+            raise _invalid("needs exactly one source", 'Give text = "FILE" or arpa = "FILE"')
+        return self
+
+
+class Corpus(_Table, frozen=True):
+    manifest: FilePath
+    channel: Annotated[int | None, _checked(lambda value, _: parse_channel(value))] = None
+
+
+class Fanout(_Table, frozen=True):
+    grammar: str
+    entries: FilePath
+    sizes: Annotated[
+        tuple[Size, ...],
+        Field(strict=False, min_length=1),
+        AfterValidator(lambda sizes: tuple(sorted(set(sizes)))),
+    ]
+
+
+class Pronunciations(_Table, frozen=True):
+    file: FilePath
+
+
+class Recognizers(_Table, frozen=True):
+    """Each is one of `RECOGNIZER_NAMES` or the absolute location of a model's folder."""
+
+    first: Annotated[str, _checked(_recognizer)] = "moonshine-tiny"
+    second: Annotated[str, _checked(_recognizer)] = "moonshine-base"
+
+
+class Tuning(_Table, frozen=True):
+    target_fa: Percent = 3.0
+    second_pass_budget: Percent = 15.0
+
+
+class Task(_Table, frozen=True):
+    path: FilePath
+    grammars: Annotated[
+        dict[str, Annotated[GrammarSource, _checked(_grammar_source)]], Field(min_length=1)
+    ]
+    language_model: LanguageModelSource | None = None
+    corpus: Corpus | None = None
+    fanout: Fanout | None = None
+    pronunciations: Pronunciations | None = None
+    recognizers: Recognizers = Recognizers()
+    tuning: Tuning = Tuning()
+
+    @property
+    def lexicon(self) -> UPath | None:
+        return self.pronunciations.file if self.pronunciations else None
+
+    @pydantic.model_validator(mode="after")
+    def _names_only_its_concepts(self) -> Self:
+        tokens = self.language_model.tokens if self.language_model else {}
+        mentions = {("language_model", "tokens", concept): concept for concept in tokens}
+        for keys, concept in (
+            *mentions.items(),
+            *([(("fanout", "grammar"), self.fanout.grammar)] if self.fanout else []),
+        ):
+            if concept not in self.grammars:
+                remedy = _suggest(concept, list(self.grammars))
+                raise _invalid(f"{concept!r} is not a concept in [grammars]", remedy, *keys)
+        return self
+
+
+def load_task(location: Location) -> Task:
+    """Reads and checks a task file, or a folder's task.toml, but opens no file that it names."""
+    path = locate(location)
+    if path.suffix != ".toml" and path.is_dir():
+        path /= "task.toml"
+    text = read_text(path)
+    if len(text) > MAX_CHARACTERS:
+        problem = f"has over {MAX_CHARACTERS:,} characters, too many for a task file"
+        raise InputError(problem, "Give the TOML file that names the grammars", str(path))
+    tables = _parse(text, str(path))
+    try:
+        return Task.model_validate({"path": path} | tables, context={"folder": str(path.parent)})
+    except pydantic.ValidationError as errors:
+        # A misspelt key is both unknown and missing, and "unknown" says where.
+        error = min(errors.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        keys, problem, remedy = _explain(error)
+        raise InputError(problem, remedy, str(path), _line_of(keys, text)) from None
+
+
+def _parse(text: str, file: str) -> dict[str, Any]:
+    try:
+        tables = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        reason, _, place = str(error).partition(" (at ")
+        line = re.match(r"line (\d+)", place)
+        remedy = 'Write each key once, as key = "value" with straight quotes, and / in paths'
+        number = int(line[1]) if line else len(text.splitlines())
+        raise InputError(f"is not valid TOML ({reason})", remedy, file, number) from None
+    if "path" in tables:
+        raise InputError("path: unknown key", "Remove it", file, _line_of(("path",), text))
+    return tables
+
+
+_EXPECTED = {
+    "dict_type": "a table",
+    "model_type": "a table",
+    "tuple_type": "a list such as [0, 100]",
+    "string_type": "text in quotes",
+    "int_type": "a whole number without quotes",
+    "float_type": "a number without quotes or a percent sign",
+    "greater_than_equal": "{ge:g} or more",
+    "less_than_equal": "{le:g} or less",
+    "too_short": "at least one entry",
+}
+
+
+def _explain(error: ErrorDetails) -> tuple[Keys, str, str]:
+    """The keys that lead to a validation error, the problem and its remedy."""
+    keys = error["loc"]
+    match error["type"]:
+        case "value_error":
+            cause, *inner_keys = error["ctx"]["error"].args
+            keys, problem, remedy = (*keys, *inner_keys), cause.problem, cause.remedy
+        case "extra_forbidden":
+            problem, remedy = "unknown key", _suggest(str(keys[-1]), _known_keys(keys[:-1]))
+        case "missing":
+            problem = "missing"
+            remedy = f"Add it under [{keys[0]}]" if keys[1:] else f"Add a [{keys[0]}] table"
+        case kind:
+            problem = f"cannot be {error['input']!r}"
+            remedy = f"Give {_EXPECTED.get(kind, 'another value').format(**error.get('ctx', {}))}"
+    name = ".".join(key for key in keys if isinstance(key, str))
+    return keys, f"{name}: {problem}", remedy
+
+
+def _known_keys(table: Keys) -> list[str]:
+    if not table:
+        return [key for key in Task.model_fields if key != "path"]
+    annotation = Task.model_fields[str(table[0])].annotation
+    model: Any = (get_args(annotation) or [annotation])[0]
+    return list(model.model_fields)
+
+
+def _suggest(name: str, known: list[str]) -> str:
+    close = difflib.get_close_matches(name.lower(), known, n=1)
+    return f"Write {close[0]}, if that is meant" if close else f"Use one of {', '.join(known)}"
+
+
+def _line_of(keys: Keys, text: str) -> int | None:
+    """The line that sets the innermost of `keys` that the file has.
+
+    tomllib keeps no positions, so this looks for the shortest start of the file that has the key.
+    """
+    lines = text.split("\n")
+    names = list(itertools.takewhile(lambda key: isinstance(key, str), keys))
+
+    def depth(count: int) -> int:
+        """How many of the keys the first `count` lines set, with a value left open completed."""
+        for end in range(count, len(lines) + 1):
+            try:
+                table: Any = tomllib.loads("\n".join(lines[:end]))
+            except tomllib.TOMLDecodeError:
+                continue
+            break
+        for found, name in enumerate(names):
+            if not isinstance(table, dict) or name not in table:
+                return found
+            table = table[name]
+        return len(names)
+
+    return bisect.bisect_left(range(len(lines) + 1), depth(len(lines)), key=depth) or None
