@@ -1,0 +1,1 @@
+"""How words are said, and how alike they sound."""

@@ -1,0 +1,102 @@
+"""Pronunciations for any word: the user's, else the dictionary's, else spelled out or guessed."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from anyascii import anyascii
+from upath import UPath
+
+from gramtune.errors import InputError
+from gramtune.files import read_text
+from gramtune.grammar.words import spoken_words
+from gramtune.phonetics import dictionary
+from gramtune.phonetics.phones import PHONE_INDEX, PHONES
+from gramtune.phonetics.phones import Pronunciation as Pronunciation
+
+_PLAIN_WORD = re.compile(r"[a-z']*[a-z][a-z']*")
+_VOWEL_LETTER = re.compile(r"[aeiouy]")
+# Beside an ampersand, "at" in AT&T is two letters but "ben" in Ben&Jerry is a word.
+_INITIALS = re.compile(r"[a-z]{1,2}('s)?")
+_COMMENT = re.compile(r"^\s*;;;.*|(^|\s)#.*")
+# Commas, semicolons and quotes are how a spreadsheet saves the two columns.
+_FIELD = re.compile(r'[^\s,;"]+')
+_VARIANT_NUMBER = re.compile(r"\(\d+\)$")
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """`user_entries` replace the dictionary's. `capitals` were written so, and may be acronyms."""
+
+    user_entries: Mapping[str, Sequence[Pronunciation]] = field(default_factory=dict)
+    capitals: frozenset[str] = frozenset()
+
+    def pronounce(self, words: Iterable[str]) -> dict[str, tuple[Pronunciation, ...]]:
+        """At least one pronunciation a word, the usual first. A mere symbol's has no phones."""
+        return {word: self._listed(word) or self._made_up(word) for word in dict.fromkeys(words)}
+
+    def is_guessed(self, word: str) -> bool:
+        return not self._listed(word)
+
+    def homophones(self, words: Iterable[str]) -> dict[str, tuple[str, ...]]:
+        """For each word, the dictionary's other words that can be said the same."""
+        return {
+            word: tuple(sorted({same for one in ways for same in self._words_said(one)} - {word}))
+            for word, ways in self.pronounce(words).items()
+        }
+
+    def _words_said(self, pronunciation: Pronunciation) -> list[str]:
+        words = dictionary.words_said(pronunciation)
+        return [word for word in words if pronunciation in self._listed(word)]
+
+    def _listed(self, word: str) -> tuple[Pronunciation, ...]:
+        return tuple(self.user_entries.get(word, ())) or dictionary.look_up(word)
+
+    def _made_up(self, word: str) -> tuple[Pronunciation, ...]:
+        if not _PLAIN_WORD.fullmatch(word):
+            return (self._said_in_parts(word),)
+        if not _VOWEL_LETTER.search(word):
+            return (_spelled(word),)
+        # Imported late: numba takes longer to load than the whole dictionary.
+        from gramtune.phonetics.g2p import G2p
+
+        guess = G2p.default().guess(word) or _spelled(word)
+        return tuple(dict.fromkeys([guess, _spelled(word)])) if word in self.capitals else (guess,)
+
+    def _said_in_parts(self, word: str) -> Pronunciation:
+        """For "at&t", and for what another tool's language model may hold: "Zürich", "b-52"."""
+        phones: list[str] = []
+        for part in _PLAIN_WORD.findall(" ".join(spoken_words(word)).replace("&", " and ")):
+            is_initials = "&" in word and _INITIALS.fullmatch(part)
+            phones += _spelled(part) if is_initials else self.pronounce([part])[part][0]
+        return tuple(phones)
+
+
+def _spelled(word: str) -> Pronunciation:
+    """Letter by letter. The dictionary has the letters' names as "a." and "a.'s"."""
+    letters = re.findall(r"([a-z])('s$)?", word)
+    names = (dictionary.look_up(f"{letter}.{ending}")[0] for letter, ending in letters)
+    return tuple(phone for name in names for phone in name)
+
+
+def read_lexicon(path: UPath) -> dict[str, list[Pronunciation]]:
+    """A file in the CMU dictionary's form: on each line a word, then its ARPAbet phones."""
+    entries: dict[str, list[Pronunciation]] = {}
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        fields = _FIELD.findall(_COMMENT.sub("", line))
+        if not fields:
+            continue
+        written, *marked_phones = fields
+        phones = tuple(phone.upper().rstrip("012") for phone in marked_phones)
+        if not phones:
+            remedy = "Write its phones after it, as in 'tomato T AH M EY T OW'"
+            raise InputError(f"'{written}' has no pronunciation", remedy, str(path), number)
+        for marked, phone in zip(marked_phones, phones, strict=True):
+            if phone not in PHONE_INDEX:
+                problem = f"'{marked}', after '{written}', is not an ARPAbet phone"
+                remedy = f"Write one word a line, then phones from: {' '.join(PHONES)}"
+                raise InputError(problem, remedy, str(path), number)
+        word = anyascii(_VARIANT_NUMBER.sub("", written)).lower().replace(".", "")
+        if phones not in entries.setdefault(word, []):
+            entries[word].append(phones)
+    return entries
