@@ -1,0 +1,72 @@
+"""Exact top 2 under the CRF, beside RapidFuzz's top 2 under plain edit distance.
+
+python benchmarks/similarity.py [WORDS ENTRIES]
+"""
+
+import argparse
+import multiprocessing
+import random
+import resource
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from gramtune.phonetics import dictionary
+from gramtune.phonetics.phones import PHONE_INDEX, Pronunciation
+
+Words = list[tuple[Pronunciation, ...]]
+Search = Callable[[Words, Words], None]
+
+RAPIDFUZZ_ROWS = 1024
+
+
+def gramtune(words: Words, entries: Words) -> None:
+    from gramtune.phonetics.crf import PhoneCrf
+    from gramtune.phonetics.nearest import nearest
+
+    nearest(PhoneCrf.default(), words, entries)
+
+
+def rapidfuzz(words: Words, entries: Words) -> None:
+    """At its best: a byte a phone, one pronunciation a word, and two passes of argmin."""
+    from rapidfuzz.distance import Levenshtein
+    from rapidfuzz.process import cdist
+
+    queries, choices = (
+        [bytes(map(PHONE_INDEX.__getitem__, ways[0])) for ways in side] for side in (words, entries)
+    )
+    for start in range(0, len(queries), RAPIDFUZZ_ROWS):
+        block = queries[start : start + RAPIDFUZZ_ROWS]
+        distances = cdist(block, choices, scorer=Levenshtein.distance, dtype=np.uint8)
+        distances[np.arange(len(block)), distances.argmin(axis=1)] = 255
+        distances.argmin(axis=1)
+
+
+def measure(search: Search, word_count: int, entry_count: int) -> None:
+    sample = random.Random(0).sample(dictionary.all_words(), word_count + entry_count)
+    pronunciations = [dictionary.look_up(word) for word in sample]
+    search(pronunciations[:word_count], pronunciations[word_count:])
+    seconds, kilobytes = time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    print(
+        f"{search.__name__:10} {seconds:6.1f} CPU s {kilobytes / 1024:6.0f} MB "
+        f"{word_count * entry_count / seconds / 1e6:6.0f} million pairs a second"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", type=int, nargs="?", default=50_000)
+    parser.add_argument("entries", type=int, nargs="?", default=50_000)
+    sizes = parser.parse_args()
+    for search in (gramtune, rapidfuzz):
+        # A process each, so that time and memory are the whole of one contender's.
+        process = multiprocessing.get_context("spawn").Process(
+            target=measure, args=(search, sizes.words, sizes.entries)
+        )
+        process.start()
+        process.join()
+
+
+if __name__ == "__main__":
+    main()
