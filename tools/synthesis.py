@@ -95,7 +95,7 @@ def coloured_noise(length: int, rng: np.random.Generator) -> Samples:
     spectrum = np.fft.rfft(rng.standard_normal(length))
     spectrum /= np.maximum(np.fft.rfftfreq(length), 0.01) ** rng.uniform(0, 1)
     noise = np.fft.irfft(spectrum, length)
-    return (noise / noise.std()).astype(np.float32)
+    return np.asarray(noise / noise.std(), np.float32)
 
 
 def _take_noise_as_input(graph: onnx.GraphProto) -> None:

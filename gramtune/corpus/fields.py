@@ -4,16 +4,37 @@ import math
 import re
 from typing import Any
 
+from pydantic_core import from_json
+
 from gramtune.errors import InputError
 from gramtune.schemas.records import Label, Seconds, Split
 
-_SPLITS: dict[str, Split] = {"tune": "tune", "test": "test"}
+_SPLITS: dict[str, Split] = {
+    "tune": "tune",
+    "train": "tune",
+    "dev": "tune",
+    "validation": "tune",
+    "test": "test",
+}
 _CHANNELS = {"left": 0, "right": 1, "a": 0, "b": 1}
+_NO_CONCEPT = ("", "null", "no-concept", "no concept")
+_BETWEEN_PAIRS = re.compile(r"[;,|\n]\s*(?=[\w.-]+\s*=)")
+_LABEL_FORMS = 'Write {"concept": "value"}, concept=value, a concept\'s name, or null for none'
 
 
-def parse_name(key: str, value: Any) -> str:
+def parse_json(what: str, source: str) -> Any:
+    try:
+        # Unlike the standard library's, this parser refuses lone surrogates and endless nesting.
+        return from_json(source)
+    except ValueError as error:
+        problem = f"{what} is not valid JSON ({str(error).replace('line 1 ', '')})"
+        remedy = "Use straight double quotes, / in paths, and no comma after the last item"
+        raise InputError(problem, remedy) from error
+
+
+def parse_text(key: str, value: Any) -> str:
     """A speaker, path or transcript. JSON may give the like of 7 as a number."""
-    if type(value) not in (str, int):
+    if type(value) not in (str, int, float):
         raise InputError(f"{key} cannot be {value!r:.60}", "Write it as text in quotes")
     return str(value).strip()
 
@@ -30,14 +51,12 @@ def parse_seconds(key: str, value: Any) -> Seconds:
         seconds = float(str(value))
     except ValueError:
         seconds = math.nan
-    if not 0 <= seconds < math.inf:
+    if not 0 <= seconds < 1e9:
         raise InputError(f"{key} cannot be {value!r:.60}", "Give a number of seconds, such as 1.5")
     return seconds
 
 
-def parse_channel(value: Any) -> int | None:
-    if value is None:
-        return None
+def parse_channel(value: Any) -> int:
     name = str(value).strip().lower()
     if number := re.fullmatch(r"([0-9]{1,4})(\.0+)?", name):
         return int(number[1])
@@ -49,8 +68,26 @@ def parse_channel(value: Any) -> int | None:
 
 def parse_label(value: Any) -> Label:
     if isinstance(value, str):
-        return value.strip() or None
-    if value is None or isinstance(value, dict):
-        return value or None
-    remedy = 'Write {"concept": "value"}, a concept\'s name in quotes, or null for no concept'
-    raise InputError(f"meaning cannot be {value!r:.60}", remedy)
+        value = _label_from_text(value.strip())
+    if isinstance(value, dict):
+        # Exports from a table give every concept in every row, the unsaid ones as null.
+        return {concept: said for concept, said in value.items() if said is not None} or None
+    if value is None or isinstance(value, str):
+        return value
+    raise InputError(f"meaning cannot be {value!r:.60}", _LABEL_FORMS)
+
+
+def _label_from_text(text: str) -> Any:
+    if text.lower() in _NO_CONCEPT:
+        return None
+    if text[0] in '{["':
+        return parse_json("meaning", text)
+    if "=" not in text:
+        return text
+    values: dict[str, list[str]] = {}
+    for pair in _BETWEEN_PAIRS.split(text.rstrip(";")):
+        concept, _, value = map(str.strip, pair.partition("="))
+        if not concept or not value or "=" in value:
+            raise InputError(f"meaning cannot be {text!r:.60}", _LABEL_FORMS)
+        values.setdefault(concept, []).append(value)
+    return {concept: said if len(said) > 1 else said[0] for concept, said in values.items()}

@@ -13,6 +13,8 @@ def resolve(written: str, folder: str) -> str:
     if "\0" in written:
         raise InputError(f"{written!r} is not a path", "Remove the NUL character")
     written = written.strip().replace("\\", "/").removeprefix("file://")
+    if written[1:3] == ":/":
+        raise InputError(f"{written!r} is on a Windows drive", "Make it relative to this file")
     if "://" in written:
         if not written.startswith(("gs://", folder.partition("/")[0] + "//")):
             raise InputError(f"{written!r} is neither local nor gs://", "Copy it to one of those")
