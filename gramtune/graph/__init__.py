@@ -1,0 +1,1 @@
+"""The class language model, its graph G, the penalties on it, and exports for other engines."""

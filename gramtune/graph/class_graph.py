@@ -1,0 +1,105 @@
+"""G: the language model with its classes expanded, as one transducer.
+
+Labels tell the kinds of arc apart:
+
+    LM word         word : word
+    back-off        ε : ε
+    into a grammar  ε : opening(concept)
+    grammar word    word : ε, or word : markup
+    out of it       ε : CLOSING
+
+Weights are costs, −ln p. There is no ε cycle, and arcs are sorted by input label.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Self
+
+import pynini
+
+from gramtune.grammar.markup import Kind, read_markup
+from gramtune.grammar.words import ANY_WORD
+
+EPSILON = 0
+
+
+@dataclass(frozen=True, eq=False)
+class ClassGraph:
+    fst: pynini.Fst
+    symbols: pynini.SymbolTable
+
+    def words(self) -> list[str]:
+        """Every word of the LM and the grammars. This list and the next two omit ANY_WORD."""
+        return self._spell(word for word, _ in self._labels)
+
+    def lm_words(self) -> list[str]:
+        return self._spell(word for word, output in self._labels if word == output)
+
+    def start_words(self) -> list[str]:
+        """The distinct words that can start a grammar path."""
+        states = epsilon_closure(self.fst, self.entrances().values())
+        return self._spell(arc.ilabel for state in states for arc in self.fst.arcs(state))
+
+    def openings(self) -> dict[int, str]:
+        """The concept that each opening's label stands for."""
+        steps = ((label, *read_markup(symbol)) for label, symbol in self.symbols)
+        return {label: concept for label, kind, concept in steps if kind is Kind.CONCEPT}
+
+    def entrances(self) -> dict[str, int]:
+        """The state at which each concept's grammar starts; of several copies, any one's."""
+        openings = self.openings()
+        return {
+            openings[arc.olabel]: arc.nextstate
+            for state in self.fst.states()
+            for arc in epsilon_arcs(self.fst, state)
+            if arc.olabel in openings
+        }
+
+    def to_files(self) -> dict[str, bytes]:
+        return {"G.fst": self.fst.write_to_string(), "words.txt": symbol_file(self.symbols)}
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes]) -> Self:
+        symbols = pynini.SymbolTable()
+        for line in files["words.txt"].decode().splitlines():
+            symbol, label = line.split()
+            symbols.add_symbol(symbol, int(label))
+        return cls(pynini.Fst.read_from_string(files["G.fst"]), symbols)
+
+    @cached_property
+    def _labels(self) -> set[tuple[int, int]]:
+        fst = self.fst
+        return {(arc.ilabel, arc.olabel) for state in fst.states() for arc in fst.arcs(state)}
+
+    def _spell(self, labels: Iterable[int]) -> list[str]:
+        return sorted({self.symbols.find(label) for label in set(labels) - {EPSILON}} - {ANY_WORD})
+
+
+def new_symbols() -> pynini.SymbolTable:
+    symbols = pynini.SymbolTable()
+    symbols.add_symbol("<eps>", EPSILON)
+    return symbols
+
+
+def symbol_file(symbols: pynini.SymbolTable) -> bytes:
+    return "".join(f"{symbol} {label}\n" for label, symbol in symbols).encode()
+
+
+def epsilon_arcs(fst: pynini.Fst, state: int) -> Iterable[pynini.Arc]:
+    """The arcs that read no word. Arcs must be sorted by input label."""
+    count = fst.num_input_epsilons(state)
+    return islice(fst.arcs(state), count) if count else ()
+
+
+def epsilon_closure(fst: pynini.Fst, states: Iterable[int]) -> frozenset[int]:
+    """The states reached without reading a word."""
+    reached = set(states)
+    pending = list(reached)
+    while pending:
+        for arc in epsilon_arcs(fst, pending.pop()):
+            if arc.nextstate not in reached:
+                reached.add(arc.nextstate)
+                pending.append(arc.nextstate)
+    return frozenset(reached)

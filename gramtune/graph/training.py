@@ -1,0 +1,67 @@
+"""Train the class LM on a text file of one sentence a line."""
+
+import re
+from array import array
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from upath import UPath
+
+from gramtune.errors import InputError
+from gramtune.files import read_text
+from gramtune.grammar.formats import Grammar
+from gramtune.grammar.words import ANY_WORD, spoken_words
+from gramtune.graph.kneser_ney import estimate
+from gramtune.graph.language_model import END, START, LanguageModel, class_token
+from gramtune.graph.spellings import ANNOTATION, Spellings
+from gramtune.graph.tagging import Tagger
+
+MAX_CHARACTERS = 100_000_000
+MAX_LINE_WORDS = 2_000
+MAX_VOCABULARY = 500_000
+
+
+def train_language_model(
+    text_path: UPath, grammars: Mapping[str, Grammar], tokens: Mapping[str, str] | None = None
+) -> LanguageModel:
+    """The model depends on the grammars only through tagging, so it serves every fanout.
+
+    The text may hold class tokens already; `tokens` gives those with no usual spelling.
+    """
+    classes = {class_token(concept) for concept in grammars}
+    numbers = {token: n for n, token in enumerate([START, END, ANY_WORD, *sorted(classes)])}
+    text = array("q")
+    for sentence in _tagged_sentences(text_path, grammars, tokens or {}):
+        text.extend([numbers.setdefault(token, len(numbers)) for token in sentence])
+        if len(numbers) > MAX_VOCABULARY:
+            problem = f"has more than {MAX_VOCABULARY:,} different words"
+            raise InputError(problem, "Train on a sample of it", str(text_path))
+    if not text:
+        raise InputError("has no sentences", "Write one transcript a line", str(text_path))
+    return estimate(np.frombuffer(text, dtype=np.int64), list(numbers))
+
+
+def _tagged_sentences(
+    path: UPath, grammars: Mapping[str, Grammar], tokens: Mapping[str, str]
+) -> Iterator[list[str]]:
+    text = read_text(path)
+    if len(text) > MAX_CHARACTERS:
+        problem = f"has more than {MAX_CHARACTERS:,} characters"
+        raise InputError(problem, "Train on a sample of it", str(path))
+    tagger = Tagger(grammars)
+    spellings = Spellings(grammars, tokens)
+    whole_tokens = [rf"(?<!\S){re.escape(token)}(?!\S)" for token in tokens.values()]
+    annotation = re.compile(f"({'|'.join([*whole_tokens, ANNOTATION.pattern])})")
+    for number, line in enumerate(text.split("\n"), 1):
+        sentence = []
+        for index, part in enumerate(annotation.split(line)):
+            if index % 2 == 0:
+                words = spoken_words(part)
+                if len(words) > MAX_LINE_WORDS:
+                    problem = f"this line has more than {MAX_LINE_WORDS:,} words"
+                    raise InputError(problem, "Write one sentence a line", str(path), number)
+                sentence += tagger.tag(words)
+            elif token := spellings.ours(part):
+                sentence.append(token)
+        if sentence:
+            yield [START, *sentence, END]

@@ -1,0 +1,36 @@
+import pytest
+
+from gramtune.grammar.rules import GARBAGE, Grammar, Repeat, Series, Text, one_of
+from gramtune.graph.tagging import Tagger, meaning_in_text
+from tests.graph.small import GRAMMARS, grammar
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [
+        ("To NEW York, please.", {"city": "New York"}),
+        ("yes, route six six", {"answer": "yes", "city": "Route 66"}),
+        ("yes yes", {"answer": "yes"}),
+        ("a new route", None),
+        ("", None),
+    ],
+)
+def test_meaning_in_text(text, meaning):
+    assert meaning_in_text(text, GRAMMARS) == meaning
+
+
+def test_the_longest_match_wins_and_a_tie_goes_to_the_first_concept():
+    tagger = Tagger({"a": grammar("x", "x y z w"), "b": grammar("x", "x y")})
+    assert tagger.tag(["x", "y", "z", "x"]) == ["[b]", "z", "[a]"]
+
+
+def test_a_trillion_phrases_are_not_enumerated():
+    digits = Repeat(one_of([Text(str(digit)) for digit in range(10)]), 12, 12)
+    tagger = Tagger({"card": Grammar({"root": digits}, "root")})
+    assert tagger.tag(["it's", *["two"] * 13]) == ["it's", "[card]", "two"]
+
+
+def test_garbage_matches_any_words():
+    tagger = Tagger({"help": Grammar({"root": Series((GARBAGE, Text("help")))}, "root")})
+    assert tagger.tag(["oh", "help", "do", "help", "me"]) == ["[help]", "me"]
+    assert meaning_in_text("oh do help", tagger) == {"help": "help"}
