@@ -60,7 +60,7 @@ class PhoneCrf:
         return file.getvalue()
 
 
-def slot_features(decoded: NDArray[np.int64]) -> NDArray[np.int64]:
+def slot_features(decoded: NDArray[np.integer]) -> NDArray[np.int64]:
     """For phones [..., n], each slot's rows [..., 2n + 1, 7] of `emissions.reshape(-1, 40)`."""
     *batch, length = decoded.shape
     padded = np.concatenate([decoded, np.full((*batch, 1), NOTHING)], axis=-1)
