@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import logging
 import math
 import re
 import sys
@@ -25,14 +24,12 @@ from gramtune.graph.language_model import (
     class_token,
     word_token,
 )
-from gramtune.graph.spellings import ANNOTATION, Spellings
+from gramtune.graph.spellings import ANNOTATION, Spellings, warn_of_unspoken
 
 MAX_BYTES = 150_000_000
 MAX_NGRAMS = 2_000_000
 # The probability of an unseen word, for a model that gives none.
 UNSEEN_WORDS = 0.01
-
-logger = logging.getLogger(__name__)
 
 
 def read_arpa(
@@ -61,17 +58,14 @@ def read_arpa(
         return word_token(words, readings[words])
 
     lm = parse_arpa(_read(path), str(path), respell)
-    left_out = " ".join(unspoken[:10]) + " ..." * (len(unspoken) > 10)
+    warn_of_unspoken(path, unspoken)
     for concept in concepts:
         if (class_token(concept),) not in lm.costs:
             raise InputError(
-                f"has no token {tokens.get(concept, f'[{concept}]')} for the concept {concept!r}"
-                + (f" (these belong to no concept: {left_out})" if unspoken else ""),
+                f"has no token {tokens.get(concept, f'[{concept}]')} for the concept {concept!r}",
                 f'Under [language_model], give its spelling: tokens = {{ {concept} = "TOKEN" }}',
                 str(path),
             )
-    if unspoken:
-        logger.warning("%s: left out, as neither words nor a grammar's class: %s", path, left_out)
     if lm.costs.get((ANY_WORD,), math.inf) >= -NEVER * LN_10:
         lm.costs[ANY_WORD,] = -math.log(UNSEEN_WORDS)
     return lm

@@ -23,6 +23,7 @@ from gramtune.grammar.markup import Kind, read_markup
 from gramtune.grammar.words import ANY_WORD
 
 EPSILON = 0
+GRAPH_FILES = ("G.fst", "words.txt")
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,8 @@ from urllib.parse import quote, unquote
 
 Ngram = tuple[str, ...]
 
+ARPA_FILE = "lm.arpa"
+
 START = "<s>"
 END = "</s>"
 
@@ -33,7 +35,8 @@ def word_token(words: tuple[str, ...], reading: int) -> str:
 
 
 def words_of(token: str) -> list[str]:
-    return token.partition("~")[0].split("_")
+    """The words that a token says. A class token stands for itself."""
+    return [token] if concept_of(token) else token.partition("~")[0].split("_")
 
 
 @dataclass(frozen=True)
@@ -62,4 +65,4 @@ class LanguageModel:
         return f"\\data\\\n{counts}{body}\n\\end\\\n"
 
     def to_files(self) -> dict[str, bytes]:
-        return {"lm.arpa": self.to_arpa().encode()}
+        return {ARPA_FILE: self.to_arpa().encode()}

@@ -1,7 +1,10 @@
 """How other toolkits spell classes and noises in their text and ARPA files."""
 
+import logging
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+
+from upath import UPath
 
 from gramtune.grammar.words import ANY_WORD
 from gramtune.graph.language_model import class_token
@@ -26,3 +29,12 @@ class Spellings:
     def ours(self, token: str) -> str | None:
         """Our token for a class or the unknown word; None for anything else."""
         return self._exact.get(token) or self._usual.get(token.lower())
+
+
+def warn_of_unspoken(path: UPath, tokens: Collection[str]) -> None:
+    """They are usually noises, but a misspelt class token looks just the same."""
+    if tokens:
+        shown = " ".join(sorted(tokens)[:10]) + " ..." * (len(tokens) > 10)
+        logging.getLogger(__name__).warning(
+            "%s: left out, as neither words nor a concept's class token: %s", path, shown
+        )

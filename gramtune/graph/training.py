@@ -13,10 +13,12 @@ from gramtune.grammar.formats import Grammar
 from gramtune.grammar.words import ANY_WORD, spoken_words
 from gramtune.graph.kneser_ney import estimate
 from gramtune.graph.language_model import END, START, LanguageModel, class_token
-from gramtune.graph.spellings import ANNOTATION, Spellings
+from gramtune.graph.spellings import ANNOTATION, Spellings, warn_of_unspoken
 from gramtune.graph.tagging import Tagger
 
 MAX_CHARACTERS = 100_000_000
+MAX_LINES = 2_500_000
+MAX_WORDS = 15_000_000
 MAX_LINE_WORDS = 2_000
 MAX_VOCABULARY = 500_000
 
@@ -44,15 +46,12 @@ def train_language_model(
 def _tagged_sentences(
     path: UPath, grammars: Mapping[str, Grammar], tokens: Mapping[str, str]
 ) -> Iterator[list[str]]:
-    text = read_text(path)
-    if len(text) > MAX_CHARACTERS:
-        problem = f"has more than {MAX_CHARACTERS:,} characters"
-        raise InputError(problem, "Train on a sample of it", str(path))
     tagger = Tagger(grammars)
     spellings = Spellings(grammars, tokens)
     whole_tokens = [rf"(?<!\S){re.escape(token)}(?!\S)" for token in tokens.values()]
     annotation = re.compile(f"({'|'.join([*whole_tokens, ANNOTATION.pattern])})")
-    for number, line in enumerate(text.split("\n"), 1):
+    unspoken = set()
+    for number, line in enumerate(_read_lines(path), 1):
         sentence = []
         for index, part in enumerate(annotation.split(line)):
             if index % 2 == 0:
@@ -63,5 +62,23 @@ def _tagged_sentences(
                 sentence += tagger.tag(words)
             elif token := spellings.ours(part):
                 sentence.append(token)
+            elif part.lower() not in (START, END):
+                unspoken.add(part)
         if sentence:
             yield [START, *sentence, END]
+    warn_of_unspoken(path, unspoken)
+
+
+def _read_lines(path: UPath) -> list[str]:
+    text = read_text(path)
+    lines = text.count("\n")
+    for unit, count, limit in [
+        ("characters", len(text), MAX_CHARACTERS),
+        ("lines", lines, MAX_LINES),
+        ("words", lines + text.count(" "), MAX_WORDS),
+    ]:
+        if count > limit:
+            raise InputError(
+                f"has more than {limit:,} {unit}", "Train on a sample of it", str(path)
+            )
+    return text.split("\n")

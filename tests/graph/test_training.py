@@ -43,12 +43,13 @@ def test_an_unmentioned_concept_gets_an_equal_share_at_any_text_size(tmp_path, r
     assert lm.cost(("[day]",), "please") < 5
 
 
-def test_annotations_and_class_tokens_in_the_text(tmp_path):
+def test_annotations_and_class_tokens_in_the_text(tmp_path, caplog):
     marked = saved(
         tmp_path, "<s> [noise] to TOWN ++UM++ </s>\r\n\r\n$ANSWER town\r\n", "marked.txt"
     )
     plain = trained(tmp_path, "to york\nyes town\n")
     assert train_language_model(marked, GRAMMARS, {"city": "TOWN"}) == plain
+    assert caplog.messages[0].endswith(": ++UM++ [noise]")
 
 
 def test_seen_sentences_are_likelier_than_their_shuffles(lm):
@@ -58,7 +59,13 @@ def test_seen_sentences_are_likelier_than_their_shuffles(lm):
 
 
 @pytest.mark.parametrize(
-    ("text", "problem"), [("\n \n", "no sentences"), ("a " * 2001, "2,000 words")]
+    ("text", "problem"),
+    [
+        ("\n \n", "no sentences"),
+        ("a " * 2001, "2,000 words"),
+        ("\n" * 2_500_001, "2,500,000 lines"),
+    ],
+    ids=["empty", "one line", "huge"],
 )
 def test_bad_text_is_refused(tmp_path, text, problem):
     with pytest.raises(InputError, match=problem):

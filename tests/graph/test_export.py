@@ -1,0 +1,82 @@
+import json
+
+import pocketsphinx
+import pyarrow
+import pyarrow.parquet
+import pytest
+
+from gramtune.errors import InputError
+from gramtune.files import locate
+from gramtune.graph.arpa import parse_arpa
+from gramtune.graph.build import build_graph
+from gramtune.graph.export import export
+from gramtune.graph.penalty import penalize
+from gramtune.phonetics.lexicon import Lexicon
+from tests.graph.small import GRAMMARS
+from tests.graph.test_sphinx import real_task, recognize
+
+
+def write_release(folder, graph, lm, penalties):
+    (folder / "graphs/fanout-7").mkdir(parents=True)
+    (folder / "manifest.json").write_text('{"fanout": 7}')
+    for name, data in penalize(graph, penalties).to_files().items():
+        (folder / "graphs/fanout-7" / name).write_bytes(data)
+    for name, data in (lm.to_files() if lm else {}).items():
+        (folder / "graphs" / name).write_bytes(data)
+    tables = {
+        "similarity": [
+            {"fanout": fanout, "word": word, "penalty": penalty * fanout / 7}
+            for word, penalty in penalties.items()
+            for fanout in (7, 0)
+        ],
+        "pronunciations": [
+            {"word": word, "phones": [" ".join(way) for way in ways]}
+            for word, ways in Lexicon().pronounce(graph.words()).items()
+        ],
+    }
+    for name, rows in tables.items():
+        pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), folder / f"{name}.parquet")
+    return locate(folder)
+
+
+def test_stock_pocketsphinx_decodes_real_orders_with_the_export(shared_data, tmp_path):
+    graph, lm, clips = real_task(shared_data / "coffee", 4)
+    export(write_release(tmp_path / "release", graph, lm, {"a": 1.0}), locate(tmp_path))
+    folder = tmp_path / "pocketsphinx"
+    decoder = pocketsphinx.Decoder(
+        lm=None, lmctl=f"{folder}/model.lmctl", lmname="gramtune", dict=f"{folder}/words.dict"
+    )
+    meanings = json.loads((folder / "meanings.json").read_text())
+    right = 0
+    for clip, meaning in clips.items():
+        found = [meanings.get(word, {}) for word in recognize(decoder, clip).split()]
+        right += {concept: value for one in found for concept, value in one.items()} == meaning
+    assert right >= 3
+
+
+def test_the_published_penalties_reach_the_arpa_file(tmp_path, graph, lm):
+    export(write_release(tmp_path / "release", graph, lm, {"new": 2.0}), locate(tmp_path))
+    written = parse_arpa((tmp_path / "pocketsphinx/lm.arpa").read_text(), "lm.arpa")
+    assert written.costs["a", "new"] == pytest.approx(lm.costs["a", "new"] + 2, abs=1e-4)
+    assert written.costs["an", "agent"] == pytest.approx(lm.costs["an", "agent"], abs=1e-4)
+
+
+def test_a_release_with_no_lm(tmp_path):
+    release = write_release(tmp_path / "release", build_graph(GRAMMARS, None), None, {})
+    files = export(release, locate(tmp_path / "out"))
+    assert {file.parent.name for file in files if file.exists()} == {"kaldi", "pocketsphinx"}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"fanout": 3}, "no graph for a fanout of 3"),
+        ({"formats": ["kaldi", "htk"]}, "'htk' is not"),
+    ],
+)
+def test_a_refused_export_writes_nothing(tmp_path, graph, lm, options, message):
+    with pytest.raises(InputError, match=message):
+        export(
+            write_release(tmp_path / "release", graph, lm, {}), locate(tmp_path / "out"), **options
+        )
+    assert not (tmp_path / "out").exists()
