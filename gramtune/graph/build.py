@@ -100,6 +100,9 @@ def _check_copies(
             if arc.ilabel in returns:
                 returns[arc.ilabel].add(arc.nextstate)
     copies = {concept: len(returns[label]) for concept, label in openings.items()}
+    if missing := [concept for concept, count in copies.items() if not count]:
+        problem = f"the language model has no class for the concept {missing[0]!r}"
+        raise InputError(problem, "Train it with these grammars")
     copied_arcs = {
         concept: (copies[concept] - 1) * sum(map(fst.num_arcs, fst.states()))
         for concept, fst in classes.items()

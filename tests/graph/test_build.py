@@ -79,3 +79,8 @@ def test_a_grammar_of_only_the_empty_phrase_is_refused():
 def test_a_class_without_a_grammar_is_refused(lm):
     with pytest.raises(InputError, match=r"\[answer\] has no grammar"):
         build_graph({"city": GRAMMARS["city"]}, lm)
+
+
+def test_a_grammar_without_a_class_is_refused(lm):
+    with pytest.raises(InputError, match="no class for the concept 'day'"):
+        build_graph(GRAMMARS | {"day": grammar("monday")}, lm)

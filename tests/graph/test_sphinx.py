@@ -7,7 +7,7 @@ import soundfile
 
 from gramtune.errors import InputError
 from gramtune.grammar.phrase_list import Phrase, phrase_grammar
-from gramtune.grammar.rules import GARBAGE, Grammar, Repeat, Series, Text, one_of
+from gramtune.grammar.rules import GARBAGE, Choice, Grammar, Repeat, Series, Text
 from gramtune.graph import sphinx
 from gramtune.graph.arpa import parse_arpa
 from gramtune.graph.build import build_graph
@@ -82,7 +82,7 @@ def test_a_hypothesis_gives_back_its_meaning(tmp_path, graph, lm):
     ("root", "reason"),
     [
         (Repeat(Text("la"), 1, None), "a loop"),
-        (Repeat(one_of([Text("one"), Text("two")]), 30, 30), "more than 1,000 phrases"),
+        (Repeat(Choice((Text("one"), Text("two")), (1, 1)), 30, 30), "more than 1,000 phrases"),
         (Series((GARBAGE, Text("help"))), "GARBAGE"),
     ],
 )

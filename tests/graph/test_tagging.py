@@ -1,6 +1,6 @@
 import pytest
 
-from gramtune.grammar.rules import GARBAGE, Grammar, Repeat, Series, Text, one_of
+from gramtune.grammar.rules import GARBAGE, Choice, Grammar, Repeat, Series, Text
 from gramtune.graph.tagging import Tagger, meaning_in_text
 from tests.graph.small import GRAMMARS, grammar
 
@@ -25,7 +25,7 @@ def test_the_longest_match_wins_and_a_tie_goes_to_the_first_concept():
 
 
 def test_a_trillion_phrases_are_not_enumerated():
-    digits = Repeat(one_of([Text(str(digit)) for digit in range(10)]), 12, 12)
+    digits = Repeat(Choice(tuple(map(Text, "0123456789")), (1,) * 10), 12, 12)
     tagger = Tagger({"card": Grammar({"root": digits}, "root")})
     assert tagger.tag(["it's", *["two"] * 13]) == ["it's", "[card]", "two"]
 
