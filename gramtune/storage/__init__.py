@@ -1,0 +1,1 @@
+"""The output folder: a cache of finished work, and releases. Local or `gs://` alike."""

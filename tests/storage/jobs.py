@@ -1,0 +1,36 @@
+"""A small stand-in for the main job, which uses the output folder as that does."""
+
+from gramtune.schemas.manifest import Manifest
+from gramtune.storage.cache import Cache
+from gramtune.storage.folder import open_folder
+from gramtune.storage.releases import Releases
+
+
+def draft_release(out, word="yes", **fields):
+    """Write a draft from cached work, and return its manifest."""
+    releases, cache = Releases(out), Cache(out)
+    id, key = releases.begin(), cache.key(word)
+    if cache.get("words", key) is None:
+        cache.put("words", key, word.upper().encode())
+    releases.draft(id).write("graphs/fanout-0/words.txt", cache.get("words", key))
+    fields = {"metrics": {"ca": 90, "fa": 3}, "cache_keys": {"words": [key]}} | fields
+    return Manifest(id=id, kind="run", inputs_hash=word, **fields)
+
+
+def publish(out, word="yes", tolerance=None, **fields):
+    manifest = draft_release(out, word, **fields)
+    Releases(out).publish(manifest, tolerance)
+    return manifest.id
+
+
+def current_word(out):
+    release = Releases(out).current()
+    return release and release.read("graphs/fanout-0/words.txt").decode().lower()
+
+
+def put(path, data):
+    open_folder(path.parent).write(path.name, data)
+
+
+def everything(out):
+    return {name.removeprefix(f"{out.path}/") for name in out.fs.find(out.path)}
