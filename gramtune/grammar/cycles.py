@@ -14,15 +14,16 @@ def cycles(successors: Mapping[T, Collection[T]]) -> Iterator[list[T]]:
         for target in targets:
             predecessors[target].append(source)
     seen: set[T] = set()
-    finished = [node for start in successors for node in _post_order(successors, start, seen)]
+    finished = [node for start in successors for node in post_order(successors, start, seen)]
     seen = set()
     for start in reversed(finished):
-        group = list(_post_order(predecessors, start, seen))
+        group = list(post_order(predecessors, start, seen))
         if len(group) > 1 or (start in successors.get(start, ()) and group):
             yield group
 
 
-def _post_order(successors: Mapping[T, Collection[T]], start: T, seen: set[T]) -> Iterator[T]:
+def post_order(successors: Mapping[T, Collection[T]], start: T, seen: set[T]) -> Iterator[T]:
+    """What `start` leads to and is not yet `seen`, each node after its successors."""
     path = [] if start in seen else [(start, iter(successors.get(start, ())))]
     seen.add(start)
     while path:

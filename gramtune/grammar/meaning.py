@@ -13,10 +13,17 @@ Meaning = dict[str, Value]
 _Step = tuple[Kind | None, str]
 
 CLOSING = markup(Kind.END_CONCEPT)
+_OPENING_PREFIX = markup(Kind.CONCEPT).removesuffix("}")
+_END: _Step = (Kind.END_RULE, "")
 
 
 def opening(concept: str) -> str:
     return markup(Kind.CONCEPT, concept)
+
+
+def opened_concept(symbol: str) -> str | None:
+    """The concept of which this symbol is the opening, if it is one."""
+    return read_markup(symbol)[1] if symbol.startswith(_OPENING_PREFIX) else None
 
 
 def meaning_of(symbols: Sequence[str]) -> Meaning | None:
@@ -24,7 +31,7 @@ def meaning_of(symbols: Sequence[str]) -> Meaning | None:
     found: dict[str, list[Value]] = {}
     start = 0
     for index, symbol in enumerate(symbols):
-        if symbol.startswith("{" + Kind.CONCEPT):
+        if symbol.startswith(_OPENING_PREFIX):
             start = index
         elif symbol == CLOSING:
             values = found.setdefault(read_markup(symbols[start])[1], [])
@@ -53,7 +60,7 @@ def value_of(symbols: Iterable[str]) -> Value:
             matches[-1].add(part)
     # With no written form at all, the words stand for themselves.
     matches[0].written = matches[0].written or said
-    return matches[0].value
+    return matches[0].meaning
 
 
 def meaning_key(meaning: Meaning | str | None) -> str:
@@ -100,6 +107,3 @@ def _unfold_recursion(symbols: Iterable[str]) -> list[_Step]:
                 waiting.extendleft(reversed(open_rules.pop()[1]))
             steps.append(step)
     return steps
-
-
-_END = (Kind.END_RULE, "")

@@ -9,14 +9,17 @@ from gramtune.grammar.rules import Choice, Node, Reference, Repeat, Series, Tag,
 LEFT, RIGHT = 0, -1
 
 
-def recursive_rules(rules: Mapping[str, Node], end: int | None = None) -> set[str]:
-    """The rules that refer to themselves at any remove: anywhere, or at their LEFT or RIGHT end."""
+def callees(rules: Mapping[str, Node], end: int | None = None) -> dict[str, set[str]]:
+    """The rules that each rule refers to: anywhere, or at its LEFT or RIGHT end."""
     find: Callable[[Node], Iterable[Node]] = walk if end is None else partial(_at_end, end=end)
-    calls = {
+    return {
         name: {node.rule for node in find(body) if isinstance(node, Reference)}
         for name, body in rules.items()
     }
-    return {name for group in cycles(calls) for name in group}
+
+
+def recursive_rules(callees: Mapping[str, set[str]]) -> set[str]:
+    return {name for group in cycles(callees) for name in group}
 
 
 def _at_end(node: Node, end: int) -> Iterator[Node]:

@@ -1,8 +1,9 @@
 """The rule tree that every grammar format is read into."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 
 from upath import UPath
 
@@ -80,7 +81,7 @@ class Grammar:
     def capitals(self) -> frozenset[str]:
         """The words that were written in capitals, lower-cased."""
         texts = (node.text for node in self.nodes() if isinstance(node, Text))
-        return frozenset(word for text in texts for word in capitals_in(text))
+        return frozenset(capitals_in(" ".join(texts)))
 
     @property
     def file(self) -> str | None:
@@ -101,9 +102,24 @@ def walk(node: Node) -> Iterator[Node]:
         waiting.extend(reversed(children(node)))
 
 
-def series(items: list[Node]) -> Node:
-    return items[0] if len(items) == 1 else Series(tuple(items))
+def series(items: Iterable[Node]) -> Node:
+    """One after another, with neighbouring words as one text."""
+    merged: list[Node] = []
+    for is_text, run in groupby(items, lambda item: isinstance(item, Text)):
+        if is_text:
+            merged.append(Text(" ".join(item.text for item in run if isinstance(item, Text))))
+        else:
+            merged.extend(run)
+    return merged[0] if len(merged) == 1 else Series(tuple(merged))
 
 
-def one_of(items: list[Node]) -> Choice:
-    return Choice(tuple(items), (1.0,) * len(items))
+def renamed(node: Node, names: Mapping[str, str]) -> Node:
+    """The tree with other names in its references."""
+    match node:
+        case Reference(rule):
+            return Reference(names[rule])
+        case Series(items) | Choice(items):
+            return replace(node, items=tuple(renamed(item, names) for item in items))
+        case Repeat(item):
+            return replace(node, item=renamed(item, names))
+    return node

@@ -5,23 +5,30 @@ A tag's program is JSON, never code: a list of `[fields, expression]`, each of w
 
     ["value", 7]                    ["out"]             ["rule", name or null for the latest]
     ["field", expression, name]     ["object", {...}]   ["text", name, null, or "" for this rule]
-    ["+" | "-" | "*" | "/", expression, expression]     ["number", expression]
+    ["+" | "-" | "*" | "/", expression, expression]     ["number" | "integer", expression]
+    ["name", name]: Nuance's bare name, of one of this rule's fields or else of a rule
+
+With null for `fields` it is a JSGF tag, which adds to the earlier ones and does not replace them.
 """
 
 import json
 import math
 import operator
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
+
+from gramtune.errors import InputError
+from gramtune.grammar.limits import MAX_VALUE_LENGTH
 
 Value: TypeAlias = "str | int | float | bool | list[Value] | dict[str, Value] | None"
 Expression = list[Any]
+Statement = tuple[list[str] | None, Expression]
 
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 
 
-def literal_program(value: Value) -> str:
-    return json.dumps([[[], ["value", value]]], separators=(",", ":"))
+def program(statements: list[Statement]) -> str:
+    return json.dumps(statements, separators=(",", ":"))
 
 
 @dataclass
@@ -32,44 +39,65 @@ class Match:
     written: list[str] = field(default_factory=list)
     parts: list["Match"] = field(default_factory=list)
     out: Value = None
+    labels: list[str] = field(default_factory=list)
+    inherited: Value = None  # the last value that tags gave to a part
+    last_text: str | None = None  # of the innermost last part
 
     @property
     def text(self) -> str:
         return " ".join(self.written)
 
     @property
-    def tagged_value(self) -> Value:
-        """What its own tags gave, else the last value that tags gave to a part."""
-        values = [part.tagged_value for part in self.parts] if self.out is None else [self.out]
-        return next((value for value in reversed(values) if value is not None), None)
-
-    @property
-    def value(self) -> Value:
-        value = self.tagged_value
-        if isinstance(value, dict) and "SWI_meaning" in value:
-            return value["SWI_meaning"]
+    def meaning(self) -> Value:
+        """Its value for the application: what tags gave, else all its words."""
+        value = self._tagged()
+        if isinstance(value, dict):
+            value = value.get("SWI_meaning", value)
         return self.text if value is None else value
 
     def add(self, part: "Match") -> None:
         self.parts.append(part)
         self.written += part.written
+        self.labels += part.labels
+        self.last_text = part.last_text or part.text
+        if part._tagged() is not None:
+            self.inherited = part._tagged()
 
     def run(self, program: str) -> None:
         for fields, expression in json.loads(program):
+            if fields is None:
+                self.labels.append(expression[1])
+                continue
             self.out = _with_field(self.out, fields, self._evaluate(expression))
+            if len(json.dumps(self.out)) > MAX_VALUE_LENGTH:
+                problem = f"tags build a value of more than {MAX_VALUE_LENGTH:,} characters"
+                raise InputError(problem, f"Check the tags of the rule {self.name!r}")
+
+    def _tagged(self) -> Value:
+        if self.out is not None:
+            return self.out
+        return " ".join(self.labels) or self.inherited
+
+    def _variable(self) -> Value:
+        """Its value for another rule's tags. Untagged, SISR takes the last rule's words."""
+        value = self._tagged()
+        return (self.last_text or self.text) if value is None else value
 
     def _evaluate(self, expression: Expression) -> Value:
         match expression:
-            case ["value", value]:
-                return value
+            case ["value", constant]:
+                return cast(Value, constant)
             case ["out"]:
                 return self.out
             case ["rule", name]:
                 part = self._part(name)
-                return part and (part.text if part.tagged_value is None else part.tagged_value)
+                return part._variable() if part else None
+            case ["name", name]:
+                is_slot = isinstance(self.out, dict) and name in self.out
+                return self._evaluate(["field", ["out"], name] if is_slot else ["rule", name])
             case ["text", name]:
                 part = self if name == "" else self._part(name)
-                return part and part.text
+                return part.text if part else None
             case ["field", owner, name]:
                 fields = self._evaluate(owner)
                 return fields.get(name) if isinstance(fields, dict) else None
@@ -78,6 +106,9 @@ class Match:
                 return {name: value for name, value in values.items() if value is not None}
             case ["number", operand]:
                 return _calculate("+", 0, self._evaluate(operand))
+            case ["integer", operand]:
+                number = self._evaluate(["number", operand])
+                return int(number) if isinstance(number, float) else number
         sign, left, right = expression[0], *map(self._evaluate, expression[1:])
         if sign != "+":
             return _calculate(sign, left, right)

@@ -5,7 +5,8 @@ from functools import cache
 import pynini
 
 from gramtune.errors import InputError
-from gramtune.grammar.network import FINAL, START, expand
+from gramtune.grammar.expansion import expand
+from gramtune.grammar.network import FINAL, START
 from gramtune.grammar.rules import Grammar
 
 
