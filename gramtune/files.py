@@ -19,7 +19,7 @@ Location = str | os.PathLike[str] | UPath
 os.environ.setdefault("GCSFS_EXPERIMENTAL_ZB_HNS_SUPPORT", "false")
 os.environ.setdefault("GCSFS_NO_TELEMETRY", "true")
 # gcsfs logs a traceback for each error that it goes on to raise.
-logging.getLogger("gcsfs").addHandler(logging.NullHandler())
+logging.getLogger("gcsfs").setLevel(logging.CRITICAL)
 
 
 class StorageError(GramtuneError):

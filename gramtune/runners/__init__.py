@@ -1,0 +1,1 @@
+"""Options for, and the launch of, a pipeline: on this machine, on Flink or on Dataflow."""
