@@ -72,7 +72,7 @@ class _AmbiguitySearch:
                     waiting.append(((*words, word), onward))
 
     def _moves(self, ways: _Ways) -> dict[str, list[tuple[_State, _Path]]]:
-        moves = defaultdict(list)
+        moves: dict[str, list[tuple[_State, _Path]]] = defaultdict(list)
         for (concept, state), paths in ways.items():
             for word, arcs in self.arcs[concept][state].items():
                 if word:

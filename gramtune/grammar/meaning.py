@@ -45,7 +45,7 @@ def value_of(symbols: Iterable[str]) -> Value:
     """The value of one grammar's path."""
     matches = [Match()]
     said: list[str] = []
-    for kind, text in _unfold_recursion(symbols):
+    for kind, text in unfold_recursion(symbols):
         if kind is None and text != ANY_WORD:
             said.append(text)
         elif kind is Kind.TEXT:
@@ -85,7 +85,7 @@ def _canonical(value: Value) -> Value:
     return " ".join(spoken_words(str(value))) or str(value).strip()
 
 
-def _unfold_recursion(symbols: Iterable[str]) -> list[_Step]:
+def unfold_recursion(symbols: Iterable[str]) -> list[_Step]:
     """The steps of a path, with its RIGHT and LEFT markup turned back into nested rules."""
     waiting = deque(map(read_markup, symbols))
     steps: list[_Step] = []

@@ -44,7 +44,7 @@ class _AbnfReader(BnfReader):
         + SHARED_SYNTAX
     )
     remedy = (
-        "Check the syntax: the first line is '#ABNF 1.0;', each rule ends in ';', "
+        "Check the syntax: the first line is just '#ABNF 1.0;', each rule ends in ';', "
         "a repeat is written like <1->, and a word that holds a sign needs double quotes"
     )
 

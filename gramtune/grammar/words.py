@@ -58,7 +58,13 @@ _SYMBOLS = {
 }
 _KEYS = {"*": ["star"], "#": ["pound", "hash"]}
 _CURRENCIES = {"$": ("dollar", "cents"), "£": ("pound", "pence"), "€": ("euro", "cents")}
-_FRACTIONS = {"1/2": "half", "1/3": "third", "1/4": "quarter"}
+_FRACTIONS = {
+    "1/2": ["one half", "a half", "half"],
+    "1/3": ["one third", "a third"],
+    "2/3": ["two thirds"],
+    "1/4": ["one quarter", "a quarter", "quarter"],
+    "3/4": ["three quarters", "three quarter"],
+}
 
 _FOREIGN = re.compile(r"[^\x00-\x7f£€°]+")
 _INTEGER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)"
@@ -67,9 +73,11 @@ _PIECE = re.compile(
     | (?P<time>(?:[01]?\d|2[0-4]):[0-5]\d(?!\d))
     | (?P<ordinal>{_INTEGER}(?:st|nd|rd|th)(?![a-z]))
     | (?P<decade>\d+0'?s(?![a-z]))
-    | (?P<fraction>^1/[234](?![\d/]))
+    | (?P<fraction>(?<![\d/])(?:{"|".join(_FRACTIONS)})(?![\d/]))
     | (?P<number>{_INTEGER}(?:\.\d+)?|^\.\d+)
     | (?P<sign>^[-\#](?=[$£€.]?\d))
+    | (?P<sharp>(?<=[a-z])\#(?!\d))
+    | (?P<domain>(?<=[a-z]\.)(?:com|org|net|gov|edu)(?![a-z]))
     | (?P<initials>[a-z](?:\.[a-z](?![a-z]))+(?:'s)?)
     | (?P<word>[a-z]+(?:['&][a-z]+)*\.?)
     | (?P<symbol>[{re.escape("".join(_SYMBOLS))}])""",
@@ -106,7 +114,10 @@ def capitals_in(text: str) -> set[str]:
 
 
 def _to_ascii(text: str) -> str:
-    return text if text.isascii() else _FOREIGN.sub(lambda match: anyascii(match[0]), text)
+    if text.isascii():
+        return text
+    text = re.sub(r"(?<=\d)(?=[¼½¾⅓⅔])", "&", re.sub("[®™©]", "", text))
+    return _FOREIGN.sub(lambda match: anyascii(match[0]), text)
 
 
 def _readings(piece: re.Match[str]) -> list[str]:
@@ -121,11 +132,15 @@ def _readings(piece: re.Match[str]) -> list[str]:
         case "decade":
             return [numbers.plural(numbers.integers(text.rstrip("'s"))[0])]
         case "fraction":
-            return [f"{count} {_FRACTIONS[text]}" for count in ("one", "a", "")]
+            return _FRACTIONS[text]
         case "number":
             return numbers.integers(text) if text.isdigit() else _quantity(text)
         case "sign":
             return ["minus", "negative"] if text == "-" else ["number", ""]
+        case "sharp":
+            return ["sharp"]
+        case "domain":
+            return [f"dot {text}"]
         case "initials":
             return [text.replace(".", "")]
         case "word":
