@@ -1,4 +1,4 @@
-"""Exact top 2 under the CRF, beside RapidFuzz's top 2 under plain edit distance.
+"""The speed of exact top 2 under the CRF beside RapidFuzz's, and the first paper's Table 1.
 
 python benchmarks/similarity.py [WORDS ENTRIES]
 """
@@ -19,6 +19,14 @@ Words = list[tuple[Pronunciation, ...]]
 Search = Callable[[Words, Words], None]
 
 RAPIDFUZZ_ROWS = 1024
+TABLE_1 = {
+    ("information", "introduction"): 0.5872,
+    ("information", "reservation"): 0.2979,
+    ("information", "reservations"): 0.1677,
+    ("scheduling", "schedules"): 0.8969,
+    ("scheduling", "schedule"): 0.7550,
+    ("scheduling", "reservation"): 0.0886,
+}
 
 
 def gramtune(words: Words, entries: Words) -> None:
@@ -29,12 +37,13 @@ def gramtune(words: Words, entries: Words) -> None:
 
 
 def rapidfuzz(words: Words, entries: Words) -> None:
-    """At its best: a byte a phone, one pronunciation a word, and two passes of argmin."""
+    """At its best: a byte a phone and a distance, and two passes of argmin."""
     from rapidfuzz.distance import Levenshtein
     from rapidfuzz.process import cdist
 
     queries, choices = (
-        [bytes(map(PHONE_INDEX.__getitem__, ways[0])) for ways in side] for side in (words, entries)
+        [bytes(map(PHONE_INDEX.__getitem__, phones)) for ways in side for phones in ways]
+        for side in (words, entries)
     )
     for start in range(0, len(queries), RAPIDFUZZ_ROWS):
         block = queries[start : start + RAPIDFUZZ_ROWS]
@@ -54,6 +63,17 @@ def measure(search: Search, word_count: int, entry_count: int) -> None:
     )
 
 
+def compare_with_the_paper() -> None:
+    from scipy.stats import spearmanr
+
+    from gramtune.phonetics.similarity import similarity
+
+    ours = [similarity(*pair) for pair in TABLE_1]
+    for (pair, theirs), value in zip(TABLE_1.items(), ours, strict=True):
+        print(f"{', '.join(pair):26} paper {theirs:.4f}  gramtune {value:.4f}")
+    print(f"rank correlation {spearmanr(list(TABLE_1.values()), ours).statistic:.2f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", type=int, nargs="?", default=50_000)
@@ -66,6 +86,7 @@ def main() -> None:
         )
         process.start()
         process.join()
+    compare_with_the_paper()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Rebuild the shipped phone CRF from pass I's recognitions of synthesized telephone speech.
 
-pip install ".[synthesis]" && python tools/build_default_crf.py
+pip install ".[dev,synthesis]" && python tools/build_default_crf.py
 """
 
 import dataclasses
@@ -9,11 +9,15 @@ from pathlib import Path
 
 import numpy as np
 import pocketsphinx
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cdist
 from synthesis import VOICES, Voice, telephone
 
 from gramtune.phonetics import dictionary
+from gramtune.phonetics.crf import PhoneCrf
 from gramtune.phonetics.crf_training import train_crf
 from gramtune.phonetics.lexicon import Lexicon
+from gramtune.phonetics.nearest import nearest
 from gramtune.phonetics.pairs import confusion_pairs
 from gramtune.recognition.audio import SAMPLE_RATE
 from gramtune.recognition.engines import load_engine
@@ -22,7 +26,7 @@ from gramtune.recognition.transcripts import WIDE
 MODEL = Path(__file__).parents[1] / "gramtune/phonetics/data/default_crf.npz"
 # The dictionary is American, and so are these voices.
 AMERICAN_VOICES = [name for name in VOICES if name.startswith("en_US")]
-WORDS = 1600
+WORDS = 1500
 # Most of the dictionary is rare names, which callers seldom say and a voice may misread.
 COMMONEST = 8000
 # Speaking costs more than hearing, so each word is heard through three lines.
@@ -62,10 +66,35 @@ def recognize_synthesized_words() -> Iterator[Recognition]:
             yield word, heard.scores
 
 
+def report_on_held_out_words(recognitions: list[Recognition]) -> None:
+    """Train without a fifth of the words. Does a mishearing of one of them lead back to it?"""
+    words = sorted({word for word, _ in recognitions})
+    held_out = set(words[::5])
+    seen = confusion_pairs((one for one in recognitions if one[0] not in held_out), Lexicon())
+    unseen = confusion_pairs((one for one in recognitions if one[0] in held_out), Lexicon())
+    vocabulary = sorted({dictionary.look_up(word)[0] for word in words})
+    errors = [(decoded, true) for decoded, true in unseen if decoded != true and true in vocabulary]
+    heard = [decoded for decoded, _ in errors]
+
+    by_edits = cdist(heard, vocabulary, scorer=Levenshtein.normalized_distance)
+    top_two = {"edit distance": np.argsort(by_edits, kind="stable")[:, :2]}
+    trained = train_crf(seen, prior=None, most_pairs=len(seen))
+    for name, crf in {"articulatory": PhoneCrf.articulatory(), "trained": trained}.items():
+        top_two[name], _ = nearest(crf, list(zip(heard)), list(zip(vocabulary)))
+
+    said = np.array([[vocabulary.index(true)] for _, true in errors])
+    print(f"Of {len(errors):,} mishearings, the word said is in the top 2 of {len(vocabulary):,}:")
+    for name, indices in top_two.items():
+        found = np.average((indices == said).any(axis=1), weights=[unseen[pair] for pair in errors])
+        print(f"  {name:14} {found:.1%}")
+
+
 def main() -> None:
-    pairs = confusion_pairs(recognize_synthesized_words(), Lexicon())
+    recognitions = list(recognize_synthesized_words())
+    pairs = confusion_pairs(recognitions, Lexicon())
     MODEL.write_bytes(train_crf(pairs, prior=None, most_pairs=len(pairs)).to_bytes())
     print(f"{MODEL}: trained on {len(pairs):,} pairs")
+    report_on_held_out_words(recognitions)
 
 
 if __name__ == "__main__":

@@ -18,11 +18,13 @@ Vector = NDArray[np.float64]
 MOST_PAIRS = 6000
 # A word said a thousand times counts as this many. Otherwise a small vocabulary would teach the
 # model that nothing else is ever said.
-_MOST_WEIGHT_PER_WORD = 3.0
+_MOST_WEIGHT_PER_WORD = 10.0
 # The prior's inverse variances. Most is to be learned about a phone itself.
 _PHONE_PRECISION = 1.0
 _CONTEXT_PRECISION = 10.0
 _TRANSITION_PRECISION = 10.0
+# A trained model has more evidence behind it than the articulatory one.
+_TRUST_IN_A_TRAINED_PRIOR = 10.0
 _ITERATIONS = 25
 
 
@@ -32,12 +34,13 @@ def train_crf(pairs: Pairs, prior: PhoneCrf | None, most_pairs: int = MOST_PAIRS
     What the pairs do not show stays as in `prior`, or in the articulatory model if it is None.
     Only the `most_pairs` heaviest are used, which bounds the time.
     """
+    precision = _precisions() * (_TRUST_IN_A_TRAINED_PRIOR if prior else 1.0)
     prior = prior or PhoneCrf.articulatory()
     chosen = _heaviest(_levelled(pairs), most_pairs)
     if not chosen:
         return prior
     chains = Chains.from_pairs(chosen)
-    start, precision = _as_vector(prior), _precisions()
+    start = _as_vector(prior)
     # In units of its rough standard error each parameter is as steep as the next, and the
     # optimizer needs few iterations.
     unit = (precision + 0.3 * _as_vector(chains.observed)) ** -0.5

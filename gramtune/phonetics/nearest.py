@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramtune.phonetics.crf import PhoneCrf
-from gramtune.phonetics.phones import Pronunciation
-from gramtune.phonetics.profiles import Profiler
+from gramtune.phonetics.phones import PHONES, Pronunciation
+from gramtune.phonetics.profiles import Profiler, Profiles
 from gramtune.phonetics.scan import scan
 
-_WORDS_AT_ONCE = 2048
+_WORDS_AT_ONCE = 512
 # Their gains stay in the second-level cache while the words go by.
 _ENTRIES_AT_ONCE = 256
 
@@ -28,13 +28,21 @@ def nearest(
     """
     profiler = Profiler(crf, [*words, *entries])
     entry_batches = [
-        (profiles, np.ascontiguousarray(gains.T))
+        (profiles, gains.T.reshape(len(PHONES), -1).copy())
         for profiles, gains in profiler.batches(entries, _ENTRIES_AT_ONCE)
     ]
-    entry_lengths = np.array([profiles.phones.shape[1] for profiles, _ in entry_batches])
     indices, similarities = np.full((len(words), n), -1), np.full((len(words), n), -1.0)
     for profiles, gains in profiler.batches(words, _WORDS_AT_ONCE):
-        # Entries of like length first: the better those found early, the more are ruled out.
-        for batch in np.argsort(abs(entry_lengths - profiles.phones.shape[1]), kind="stable"):
-            scan(profiles, gains, *entry_batches[batch], indices, similarities)
+        word_gains = gains.swapaxes(1, 2).copy()
+        # The better the entries found early, the more of the rest are ruled out.
+        entry_batches.sort(key=lambda batch: _remoteness(profiles, batch[0]))
+        for entry_profiles, entry_gains in entry_batches:
+            scan(profiles, word_gains, entry_profiles, entry_gains, indices, similarities)
     return indices, np.maximum(similarities, 0.0)
+
+
+def _remoteness(one: Profiles, other: Profiles) -> float:
+    """Least for batches of one length whose stretches of the sorted order overlap."""
+    first = max(one.phones[0].tobytes(), other.phones[0].tobytes())
+    last = min(one.phones[-1].tobytes(), other.phones[-1].tobytes())
+    return float(abs(one.phones.shape[1] - other.phones.shape[1]) + 2.5 * (first > last))

@@ -1,23 +1,29 @@
 """The inner loop of the top-N search: a batch of words against a batch of entries.
 
-A(X, Y) = ½[M(X, Y)/M(X, X) + M(Y, X)/M(Y, Y)] needs two alignments, and most pairs get fewer:
+A(X, Y) = ½[M(X, Y)/M(X, X) + M(Y, X)/M(Y, Y)] needs two alignments: *forward* with the word as the
+decoded side, and *backward* with the entry. Most pairs get fewer:
 
 1. With ceilings in place of both, a word passes over a batch in which nothing can rank.
-2. Otherwise it is aligned with all the batch's entries side by side, which gives one half.
-3. The other half is aligned only for the few entries that can still rank.
+2. Otherwise it is aligned backward with all the batch's entries side by side.
+3. It is aligned forward only with the few that can still rank.
 
 Ceilings are true upper bounds, so the result is that of aligning everything.
 """
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from gramtune.phonetics.crf import GAP, PHONE
-from gramtune.phonetics.profiles import STEPS_PER_NAT, Gains, Profiles
+from gramtune.phonetics.profiles import STEPS_PER_NAT, Gains, Profiles, Scores
 
+# An alignment strays at most this many phones further than the two lengths force it to. Past
+# that, words are strangers by any alignment, and leaving it out halves the work.
+MOST_DRIFT = 2
+# Below any sum of gains, yet with room for one more.
+_UNREACHABLE = -32000
 # M(X, Y) is held this far below M(X, X), so that only equal pronunciations reach 1.
-LEAST_LOSS = STEPS_PER_NAT
+_LEAST_LOSS = STEPS_PER_NAT
 # Bounds are single precision, for speed. This is far more than their rounding error.
 _SLACK = 1e-3
 
@@ -25,115 +31,120 @@ _SLACK = 1e-3
 @numba.njit(cache=True, error_model="numpy")
 def scan(
     words: Profiles,
-    word_gains: Gains,  # [word, slot, true phone]
+    word_gains: Gains,  # [word, true phone, slot]
     entries: Profiles,
-    entry_gains: Gains,  # [true phone, slot, entry]
+    entry_gains: Gains,  # [true phone, slot × entry]
     indices: NDArray[np.int64],
     similarities: NDArray[np.float64],
 ) -> None:
     """Enter into each word's ranking those entries that belong there."""
     count, length = words.phones.shape
     lanes, entry_length = entries.phones.shape
-    table = np.zeros((length + 1, entry_length + 1, lanes), np.int16)
-    backward, bounds = np.zeros(lanes, np.int16), np.zeros(lanes, np.float32)
-    row = np.zeros(length + 1, np.int64)
-    filled = -1  # the word whose alignments the table holds
+    table, forward_table = _table(length, entry_length, lanes), _table(entry_length, length, 1)
+    in_table = -1  # the word last aligned, whose rows serve for the prefix that the next shares
+    backward, backward_ceiling = table[-1, -lanes:], entries.length_ceiling[length]
+    bounds = np.zeros(lanes, np.float32)
     for x in range(count):
         word = words.owner[x]
         needed = np.float32(similarities[word, -1] - _SLACK)
-        if not _any_can_rank(words, x, entries, entries.ceiling[length], needed, bounds):
+        if not _any_can_rank(words, x, entries, backward_ceiling, needed, bounds):
             continue
-        shared = 0
-        while (
-            filled >= 0
-            and shared < length
-            and words.phones[x, shared] == words.phones[filled, shared]
-        ):
-            shared += 1
-        for j in range(shared, length):
-            _align_next_phone(entry_gains[words.phones[x, j]], table[j], table[j + 1], backward)
-        filled = x
+        _align(
+            entry_gains, words.phones[x], table, lanes, _shared_prefix(words.phones, x, in_table)
+        )
+        in_table = x
         if not _any_can_rank(words, x, entries, backward, needed, bounds):
             continue
         for y in range(lanes):
-            if bounds[y] >= needed:
-                forward = 0
-                for j in range(entry_length):
-                    forward += words.phone_ceiling[x, entries.phones[y, j]]
-                if _similarity(words, x, entries, y, forward, backward[y]) < needed:
-                    continue
-                forward = _align_one(word_gains[x], entries.phones[y], row)
-                value = _similarity(words, x, entries, y, forward, backward[y])
+            if bounds[y] < needed:
+                continue
+            forward_ceiling = 0
+            for j in range(entry_length):
+                forward_ceiling += words.phone_ceiling[x, entries.phones[y, j]]
+            if _similarity(words, x, entries, y, forward_ceiling, backward[y]) >= needed:
+                _align(word_gains[x], entries.phones[y], forward_table, 1, 0)
+                value = _similarity(words, x, entries, y, forward_table[-1, -1], backward[y])
                 _rank(indices[word], similarities[word], entries.owner[y], value)
                 needed = np.float32(similarities[word, -1] - _SLACK)
 
 
-@numba.njit(inline="always")
+@register_jitable(error_model="numpy", forceinline=True)
 def _any_can_rank(
-    words: Profiles,
-    x: int,
-    entries: Profiles,
-    backward: Gains,
-    needed: np.float32,
-    bounds: NDArray[np.float32],
+    words: Profiles, x: int, entries: Profiles, backward: Gains, needed: np.float32, bounds: Scores
 ) -> bool:
-    """Bound A for each entry, given at most how much it gains from the word's phones."""
-    half, zero = np.float32(0.5), np.float32(0)
-    forward = np.float32(words.ceiling[entries.phones.shape[1], x] + words.decoded_base[x])
-    true_base, scale = np.float32(words.true_base[x]), half / np.float32(words.own_score[x])
+    """Fill `bounds` with the most that A can be for each entry, given its backward gain."""
+    zero, half, one = np.float32(0), np.float32(0.5), np.float32(1)
+    forward = np.float32(words.length_ceiling[entries.phones.shape[1], x]) + words.decoded_base[x]
+    true_base, scale = words.true_base[x], one / words.own_score[x]
     found = False
     for y in range(len(bounds)):
-        m_xy = forward + np.float32(entries.true_base[y])
-        m_yx = np.float32(backward[y]) + np.float32(entries.decoded_base[y]) + true_base
-        bound = min(m_xy * scale, half) + min(half * m_yx / np.float32(entries.own_score[y]), half)
-        bounds[y] = max(bound, zero)
-        found |= bounds[y] >= needed
+        m_xy = forward + entries.true_base[y]
+        m_yx = np.float32(backward[y]) + entries.decoded_base[y] + true_base
+        bound = max(half * (min(m_xy * scale, one) + min(m_yx / entries.own_score[y], one)), zero)
+        bounds[y] = bound
+        found |= bool(bound >= needed)
     return found
 
 
-@numba.njit
-def _align_next_phone(gain: Gains, above: Gains, row: Gains, best: Gains) -> None:
-    """One more row of every entry's alignment table. `best` is left holding its last cell."""
-    for y in range(len(best)):
-        row[0, y] = best[y] = above[0, y] + gain[GAP, y]
-    for i in range(len(row) - 1):
-        for y in range(len(best)):
-            substitution = np.int16(above[i, y] + gain[2 * i + PHONE, y])
-            insertion = np.int16(above[i + 1, y] + gain[2 * (i + 1) + GAP, y])
-            # A deletion is row[i, y], but reading that would keep the loop from being vectorized.
-            row[i + 1, y] = best[y] = max(substitution, insertion, best[y])
+@register_jitable(error_model="numpy", forceinline=True)
+def _shared_prefix(phones: NDArray[np.uint8], one: int, other: int) -> int:
+    shared = 0
+    while other >= 0 and shared < phones.shape[1] and phones[one, shared] == phones[other, shared]:
+        shared += 1
+    return shared
 
 
-@numba.njit
-def _align_one(gains: Gains, true: NDArray[np.uint8], row: NDArray[np.int64]) -> int:
-    """The same for one pair, in one row of scratch space."""
-    length = len(gains) // 2
-    for i in range(length + 1):
-        row[i] = 0
-    for phone in true:
-        diagonal = row[0]
-        row[0] = best = diagonal + gains[GAP, phone]
-        for i in range(length):
-            substitution = diagonal + gains[2 * i + PHONE, phone]
-            diagonal = row[i + 1]
-            row[i + 1] = best = max(substitution, diagonal + gains[2 * (i + 1) + GAP, phone], best)
-    return int(row[length])
+@register_jitable(error_model="numpy", forceinline=True)
+def _table(true_length: int, decoded_length: int, lanes: int) -> Gains:
+    """[j, (i + 1) × lane]: the best sum of gains for j true phones against i decoded ones."""
+    table = np.full((true_length + 1, (decoded_length + 2) * lanes), _UNREACHABLE, np.int16)
+    for cell in range(lanes, (_band(0, true_length, decoded_length)[1] + 1) * lanes):
+        table[0, cell] = 0
+    return table
 
 
-@numba.njit(inline="always")
+@register_jitable(error_model="numpy", forceinline=True)
+def _band(j: int, true_length: int, decoded_length: int) -> tuple[int, int]:
+    """The range of i that an alignment may be at after j true phones."""
+    surplus = decoded_length - true_length
+    first, last = j + min(surplus, 0) - MOST_DRIFT, j + max(surplus, 0) + MOST_DRIFT
+    return max(first, 0), min(last, decoded_length) + 1
+
+
+@register_jitable(error_model="numpy", forceinline=True)
+def _align(gains: Gains, true: NDArray[np.uint8], table: Gains, lanes: int, done: int) -> None:
+    """Fill the table from row `done` on, for `lanes` decoded pronunciations side by side."""
+    decoded_length = table.shape[1] // lanes - 2
+    # Indices that could be negative would keep the inner loop from being vectorized.
+    step, phone_slots = np.uint64(lanes), np.uint64(decoded_length * lanes)
+    for j in range(done, len(true)):
+        gain, above, row = gains[true[j]], table[j], table[j + 1]
+        start, stop = _band(j + 1, len(true), decoded_length)
+        for left in range(np.uint64(start * lanes), np.uint64(stop * lanes)):
+            substitution = np.int16(above[left] + gain[left + phone_slots])
+            insertion = np.int16(above[left + step] + gain[left])
+            deletion = row[left]
+            row[left + step] = max(substitution, insertion, deletion)
+
+
+@register_jitable(error_model="numpy", forceinline=True)
 def _similarity(
     words: Profiles, x: int, entries: Profiles, y: int, forward: int, backward: int
 ) -> float:
     if words.identity[x] == entries.identity[y]:
         return 1.0
-    m_xx, m_yy = int(words.own_score[x]), int(entries.own_score[y])
-    m_xy = min(forward + words.decoded_base[x] + entries.true_base[y], m_xx - LEAST_LOSS)
-    m_yx = min(backward + entries.decoded_base[y] + words.true_base[x], m_yy - LEAST_LOSS)
+    m_xx, m_yy = np.float64(words.own_score[x]), np.float64(entries.own_score[y])
+    m_xy = min(
+        np.float64(forward) + words.decoded_base[x] + entries.true_base[y], m_xx - _LEAST_LOSS
+    )
+    m_yx = min(
+        np.float64(backward) + entries.decoded_base[y] + words.true_base[x], m_yy - _LEAST_LOSS
+    )
     # One division of whole numbers: equal fractions tie, and A is symmetric to the last bit.
-    return float(max(m_xy * m_yy + m_yx * m_xx, 0) / (2 * m_xx * m_yy))
+    return float(max(m_xy * m_yy + m_yx * m_xx, 0.0) / (2 * m_xx * m_yy))
 
 
-@numba.njit
+@register_jitable(error_model="numpy", forceinline=True)
 def _rank(
     indices: NDArray[np.int64], values: NDArray[np.float64], index: int, value: float
 ) -> None:

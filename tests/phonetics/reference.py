@@ -1,6 +1,7 @@
 """The CRF and the similarity written the slow, plain way, to check the quick code against."""
 
 import functools
+import math
 from fractions import Fraction
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from gramtune.phonetics.crf import EMISSIONS_SHAPE, NOTHING, TRANSITIONS_SHAPE, PhoneCrf
 from gramtune.phonetics.phones import PHONE_INDEX, PHONES
 from gramtune.phonetics.profiles import STEPS_PER_NAT
+from gramtune.phonetics.scan import MOST_DRIFT
 
 
 def said(text):
@@ -45,12 +47,15 @@ class SlowSimilarity:
         self.slots = functools.cache(functools.partial(slot_scores, self.crf))
         self.score = functools.cache(self._score)
 
-    def _score(self, decoded, true):
+    def _score(self, decoded, true, drift=MOST_DRIFT):
         """The best alignment's score. A gap counts from its score with nothing inserted."""
         slots, labels = self.slots(decoded), [PHONE_INDEX[phone] for phone in true]
+        surplus = len(decoded) - len(true)
 
         @functools.cache
         def best(i, j):
+            if not min(surplus, 0) - drift <= i - j <= max(surplus, 0) + drift:
+                return -math.inf
             ways = []
             if i < len(decoded):
                 ways.append(slots[2 * i + 1][NOTHING] + best(i + 1, j))
@@ -67,8 +72,8 @@ class SlowSimilarity:
         return int(best(0, 0)) - round(chance)
 
     def ratio(self, x, y):
-        lift = max(0, 2 * STEPS_PER_NAT - self.score(x, x))
-        own = self.score(x, x) + lift
+        lift = max(0, 2 * STEPS_PER_NAT - self.score(x, x, drift=0))
+        own = self.score(x, x, drift=0) + lift
         return Fraction(min(self.score(x, y) + lift, own - STEPS_PER_NAT), own)
 
     def between(self, word, entry):
