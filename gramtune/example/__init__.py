@@ -1,0 +1,1 @@
+"""A railway phone menu to try gramtune on, with synthesized speech."""
