@@ -4,6 +4,7 @@ python benchmarks/similarity.py [WORDS ENTRIES]
 """
 
 import argparse
+import itertools
 import multiprocessing
 import random
 import resource
@@ -74,6 +75,18 @@ def compare_with_the_paper() -> None:
     print(f"rank correlation {spearmanr(list(TABLE_1.values()), ours).statistic:.2f}")
 
 
+def time_training() -> None:
+    """On as many pairs as are ever used, with neighbours in the dictionary for confusions."""
+    from gramtune.phonetics.crf import PhoneCrf
+    from gramtune.phonetics.crf_training import MOST_PAIRS, train_crf
+
+    pairs = list(itertools.pairwise(dictionary.look_up(word)[0] for word in dictionary.all_words()))
+    weighted = dict.fromkeys(random.Random(0).sample(pairs, MOST_PAIRS), 1.0)
+    start = time.process_time()
+    train_crf(weighted, PhoneCrf.default())
+    print(f"trained on {len(weighted):,} pairs in {time.process_time() - start:.1f} CPU s")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", type=int, nargs="?", default=50_000)
@@ -86,6 +99,7 @@ def main() -> None:
         )
         process.start()
         process.join()
+    time_training()
     compare_with_the_paper()
 
 

@@ -3,7 +3,6 @@
 pip install ".[dev,synthesis]" && python tools/build_default_crf.py
 """
 
-import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,7 +20,7 @@ from gramtune.phonetics.nearest import nearest
 from gramtune.phonetics.pairs import confusion_pairs
 from gramtune.recognition.audio import SAMPLE_RATE
 from gramtune.recognition.engines import load_engine
-from gramtune.recognition.transcripts import WIDE
+from gramtune.recognition.transcripts import Search
 
 MODEL = Path(__file__).parents[1] / "gramtune/phonetics/data/default_crf.npz"
 # The dictionary is American, and so are these voices.
@@ -31,7 +30,8 @@ WORDS = 1500
 COMMONEST = 8000
 # Speaking costs more than hearing, so each word is heard through three lines.
 SNRS_DB = (6, 14, 24)
-SEARCH = dataclasses.replace(WIDE, free_width=8)
+# Wider than recognition needs, for the sake of the runners-up.
+SEARCH = Search(width=8, beam=8.0, free_width=8)
 PAUSE = SAMPLE_RATE * 15 // 100
 # The paper's Table 1 is the independent check, so its words are not trained on.
 TABLE_1 = ("information", "introduction", "reservation", "schedul")

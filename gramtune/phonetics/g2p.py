@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from gramtune.phonetics.phones import PHONES, Pronunciation
@@ -144,7 +145,7 @@ def _search(model: _Automaton, letters: NDArray[np.int64]) -> NDArray[np.int64]:
     return path
 
 
-@numba.njit(cache=True)
+@register_jitable
 def _admit(
     nodes: NDArray[np.int64],
     costs: NDArray[np.int64],

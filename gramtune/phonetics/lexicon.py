@@ -1,5 +1,6 @@
 """Pronunciations for any word: the user's, else the dictionary's, else spelled out or guessed."""
 
+import itertools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,8 @@ _COMMENT = re.compile(r"^\s*;;;.*|(^|\s)#.*")
 # Commas, semicolons and quotes are how a spreadsheet saves the two columns.
 _FIELD = re.compile(r'[^\s,;"]+')
 _VARIANT_NUMBER = re.compile(r"\(\d+\)$")
+# A long phrase has too many combinations of its words' pronunciations to try them all.
+_MOST_READINGS = 64
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,14 @@ class Lexicon:
             is_initials = "&" in word and _INITIALS.fullmatch(part)
             phones += _spelled(part) if is_initials else self.pronounce([part])[part][0]
         return tuple(phones)
+
+
+def readings(
+    words: Iterable[str], pronunciations: Mapping[str, tuple[Pronunciation, ...]]
+) -> tuple[Pronunciation, ...]:
+    """The ways to say some words as one run of phones, the usual first."""
+    combinations = itertools.product(*(pronunciations[word] for word in words))
+    return tuple(sum(parts, ()) for parts in itertools.islice(combinations, _MOST_READINGS))
 
 
 def _spelled(word: str) -> Pronunciation:

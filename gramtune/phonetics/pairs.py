@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from gramtune.grammar.words import spoken_words
 from gramtune.phonetics.alignment import align
-from gramtune.phonetics.lexicon import Lexicon
+from gramtune.phonetics.lexicon import Lexicon, readings
 from gramtune.phonetics.phones import Pronunciation
 
 Words = tuple[str, ...]
@@ -37,19 +37,12 @@ def confusion_pairs(
             for stretch in _line_up(decoded, true):
                 stretches[stretch] += share
 
-    pronunciations = lexicon.pronounce(word for one, other in stretches for word in one + other)
-
-    def readings(words: Words) -> list[Pronunciation]:
-        return [
-            sum(parts, ()) for parts in itertools.product(*map(pronunciations.__getitem__, words))
-        ]
-
+    said = lexicon.pronounce(word for decoded, true in stretches for word in decoded + true)
     pairs: dict[Pair, float] = defaultdict(float)
     for (decoded, true), weight in stretches.items():
-        candidates = itertools.product(readings(decoded), readings(true))
-        cost, pair = min(
-            ((align(*pair).cost, pair) for pair in candidates), key=lambda found: found[0]
-        )
+        candidates = itertools.product(readings(decoded, said), readings(true, said))
+        costs = {pair: align(*pair).cost for pair in candidates}
+        pair, cost = min(costs.items(), key=lambda item: item[1])
         if cost <= _MOST_COST_PER_PHONE * min(map(len, pair)) + _MOST_COST_PER_PHONE / 2:
             pairs[pair] += weight
     return dict(pairs)

@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 
 from gramtune.phonetics.profiles import STEPS_PER_NAT, Gains, Profiles, Scores
 
-# An alignment strays at most this many phones further than the two lengths force it to. Past
-# that, words are strangers by any alignment, and leaving it out halves the work.
+# An alignment strays at most this many phones further than the two lengths force it to. One
+# that strayed more would score little, and leaving those out saves a third of the time.
 MOST_DRIFT = 2
 # Below any sum of gains, yet with room for one more.
 _UNREACHABLE = -32000
@@ -49,9 +49,8 @@ def scan(
         needed = np.float32(similarities[word, -1] - _SLACK)
         if not _any_can_rank(words, x, entries, backward_ceiling, needed, bounds):
             continue
-        _align(
-            entry_gains, words.phones[x], table, lanes, _shared_prefix(words.phones, x, in_table)
-        )
+        shared = _shared_prefix(words.phones, x, in_table)
+        _align(entry_gains, words.phones[x], table, lanes, shared)
         in_table = x
         if not _any_can_rank(words, x, entries, backward, needed, bounds):
             continue
@@ -96,7 +95,10 @@ def _shared_prefix(phones: NDArray[np.uint8], one: int, other: int) -> int:
 
 @register_jitable(error_model="numpy", forceinline=True)
 def _table(true_length: int, decoded_length: int, lanes: int) -> Gains:
-    """[j, (i + 1) × lane]: the best sum of gains for j true phones against i decoded ones."""
+    """[j, (i + 1) × lane]: the best sum of gains for j true phones against i decoded ones.
+
+    The unreachable column at i = −1 lets the first cell of a row be filled like the others.
+    """
     table = np.full((true_length + 1, (decoded_length + 2) * lanes), _UNREACHABLE, np.int16)
     for cell in range(lanes, (_band(0, true_length, decoded_length)[1] + 1) * lanes):
         table[0, cell] = 0
@@ -134,12 +136,9 @@ def _similarity(
     if words.identity[x] == entries.identity[y]:
         return 1.0
     m_xx, m_yy = np.float64(words.own_score[x]), np.float64(entries.own_score[y])
-    m_xy = min(
-        np.float64(forward) + words.decoded_base[x] + entries.true_base[y], m_xx - _LEAST_LOSS
-    )
-    m_yx = min(
-        np.float64(backward) + entries.decoded_base[y] + words.true_base[x], m_yy - _LEAST_LOSS
-    )
+    m_xy = np.float64(forward) + words.decoded_base[x] + entries.true_base[y]
+    m_yx = np.float64(backward) + entries.decoded_base[y] + words.true_base[x]
+    m_xy, m_yx = min(m_xy, m_xx - _LEAST_LOSS), min(m_yx, m_yy - _LEAST_LOSS)
     # One division of whole numbers: equal fractions tie, and A is symmetric to the last bit.
     return float(max(m_xy * m_yy + m_yx * m_xx, 0.0) / (2 * m_xx * m_yy))
 
