@@ -22,6 +22,7 @@ def write_setup_file(folder: Path) -> Path:
         "packages": ["gramtune"],
         "package_data": {"gramtune": ["**/*"]},
     }
+    (folder / "README").write_text("gramtune, packaged for remote workers.\n")
     setup_file = folder / "setup.py"
     setup_file.write_text(f"from setuptools import setup\n\nsetup(**{arguments!r})\n")
     return setup_file

@@ -1,0 +1,143 @@
+"""All that can be tried without Google's service."""
+
+import json
+import os
+import re
+import runpy
+import shutil
+import socket
+import subprocess
+import sys
+import sysconfig
+import venv
+from importlib import metadata
+from pathlib import Path
+
+import pytest
+from apache_beam.portability.api import beam_runner_api_pb2
+from google.cloud.dataflow_v1beta3 import Job, TemplateMetadata
+
+import gramtune
+from gramtune.errors import InputError
+from gramtune.runners.options import Workers, pipeline_options, workers_of
+from gramtune.storage.releases import Releases
+from tests.runners import jobs
+
+DEPLOY = Path(__file__).parents[2] / "deploy"
+
+
+@pytest.fixture
+def dataflow(bucket, monkeypatch):
+    """Options for Dataflow. Beam gets no credentials, and can look up no host but loopback."""
+    look_up = socket.getaddrinfo
+
+    def loopback_only(host, *args, **kwargs):
+        if host not in ("127.0.0.1", "localhost"):
+            pytest.fail(f"tried to reach {host}")
+        return look_up(host, *args, **kwargs)
+
+    monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+    monkeypatch.setenv("NO_GCE_CHECK", "true")
+    monkeypatch.setattr("apache_beam.internal.gcp.auth.get_service_credentials", lambda _: None)
+    return [
+        *("--runner=DataflowRunner", "--project=demo", "--region=us-east1", "--no_auth"),
+        f"--temp_location={bucket / 'temp'}",
+        "--experiments=disable_logging_submission_environment",
+    ]
+
+
+def test_a_dry_run_translates_and_publishes_nothing(bucket, dataflow):
+    assert not jobs.run(bucket / "out", *dataflow, "--dry_run=true", "--sdk_container_image=a/b:1")
+    assert Releases(bucket / "out").current() is None
+
+
+def test_beams_own_objections_are_bad_input(bucket, dataflow):
+    with pytest.raises(InputError, match="num_workers"):
+        jobs.run(bucket / "out", *dataflow, "--dry_run=true", "--num_workers=-1")
+
+
+def stage(bucket, *options):
+    """The job of a template, and the staged files by name."""
+    endpoint = os.environ["STORAGE_EMULATOR_HOST"].replace("127.0.0.1", "localhost")
+    options += (f"--dataflow_endpoint={endpoint}", f"--template_location={bucket / 'job.json'}")
+    assert not jobs.run(bucket / "out", *options)
+    job = Job.from_json((bucket / "job.json").read_text(), ignore_unknown_fields=True)
+    names = bucket.fs.find((bucket / "temp").path)
+    return job, {Path(name).name: bucket.fs.cat_file(name) for name in names}
+
+
+def test_workers_with_our_image_need_nothing_staged(bucket, dataflow):
+    job, staged = stage(bucket, *dataflow, "--sdk_container_image=a/b:1")
+    (image,) = job.environment.worker_pools[0].sdk_harness_container_images
+    assert image.container_image == "a/b:1"
+    assert "workflow.tar.gz" not in staged
+    steps = beam_runner_api_pb2.Pipeline.FromString(
+        staged["pipeline.pb"]
+    ).components.transforms.values()
+    assert {"Score", "Publish"} <= {step.unique_name for step in steps}
+
+
+def test_the_staged_package_installs_in_a_clean_environment(bucket, dataflow, tmp_path):
+    (tmp_path / "workflow.tar.gz").write_bytes(stage(bucket, *dataflow)[1]["workflow.tar.gz"])
+    venv.create(tmp_path / "clean")
+    (site,) = tmp_path.glob("clean/lib/python*/site-packages")
+    pip = "pip install --quiet --no-index --no-deps --no-build-isolation --no-compile --target"
+    subprocess.run(
+        [sys.executable, "-m", *pip.split(), site, tmp_path / "workflow.tar.gz"], check=True
+    )
+
+    def files(package):
+        found = (path for path in package.rglob("*") if "__pycache__" not in path.parts)
+        return {path.relative_to(package) for path in found if path.is_file()}
+
+    assert files(site / "gramtune") == files(Path(gramtune.__file__).parent)
+    (installed,) = metadata.distributions(path=[str(site)])
+    assert any(line.startswith("pynini") for line in installed.requires)
+    (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))  # spares a download
+
+    # That installation has no setup.py, as a wheel's has none, yet can package itself in turn.
+    code = (
+        "import pathlib, gramtune.runners.packaging as p; p.write_setup_file(pathlib.Path('again'))"
+    )
+    (site / "gramtune" / "mark-of-this-copy").touch()
+    subprocess.run([tmp_path / "clean/bin/python", "-I", "-c", code], cwd=tmp_path, check=True)
+    assert files(tmp_path / "again/gramtune") == files(site / "gramtune")
+
+
+def test_the_templates_parameters_make_a_command(bucket, dataflow):
+    template = TemplateMetadata.from_json((DEPLOY / "metadata.json").read_text())
+    values = {
+        "task": f"{bucket}task.toml",
+        "out": f"{bucket}out",
+        "sdk_container_image": "a/b:1",
+        "command": "retune",
+    }
+    assert [parameter.name for parameter in template.parameters] == list(values)
+    for parameter in template.parameters:
+        assert parameter.label and parameter.help_text
+        assert all(re.search(pattern, values[parameter.name]) for pattern in parameter.regexes)
+
+    command_line = runpy.run_path(DEPLOY / "flex_template.py")["command_line"]
+    command = command_line([f"--{name}={value}" for name, value in values.items()] + dataflow)
+    assert command[:3] == ["retune", values["task"], f"--out={values['out']}"]
+    assert workers_of(pipeline_options(command[3:], bucket / "out")) is Workers.DATAFLOW
+
+
+def test_the_scheduled_command_has_valid_options(bucket, tmp_path):
+    gcloud = tmp_path / "gcloud"
+    gcloud.write_text(f"#!{sys.executable}\nimport json, sys\nprint(json.dumps(sys.argv))\n")
+    gcloud.chmod(0o755)
+    settings = dict.fromkeys(["PROJECT", "REGION", "IMAGE", "SERVICE_ACCOUNT"], "demo")
+    settings |= {name: f"{bucket}{name}" for name in ("TASK", "OUT", "TEMP")}
+    script = [shutil.which("sh"), DEPLOY / "schedule_retune.sh"]
+    calls = subprocess.check_output(script, env=os.environ | settings | {"PATH": str(tmp_path)})
+    command = json.loads(calls.splitlines()[0])[-1].split(",")
+    assert command[:3] == ["retune", settings["TASK"], f"--out={settings['OUT']}"]
+    assert workers_of(pipeline_options(command[3:], bucket / "out")) is Workers.DATAFLOW
+
+
+def test_the_image_copies_only_files_that_exist():
+    copies = re.findall(r"^COPY (?!--from)(.+) \S+$", (DEPLOY / "Dockerfile").read_text(), re.M)
+    sources = " ".join(copies).split()
+    assert "gramtune" in sources
+    assert [name for name in sources if not (DEPLOY.parent / name).exists()] == []
