@@ -15,12 +15,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import pynini
 
+from gramtune.errors import InputError
 from gramtune.grammar.markup import Kind, read_markup
 from gramtune.grammar.words import ANY_WORD
+
+if TYPE_CHECKING:
+    from gramtune.storage.release import Release
 
 EPSILON = 0
 GRAPH_FILES = ("G.fst", "words.txt")
@@ -62,6 +66,14 @@ class ClassGraph:
         return {"G.fst": self.fst.write_to_string(), "words.txt": symbol_file(self.symbols)}
 
     @classmethod
+    def published_in(cls, release: "Release", fanout: int) -> Self:
+        names = {name: f"{graph_folder(fanout)}/{name}" for name in GRAPH_FILES}
+        if not set(names.values()) <= release.manifest.files.keys():
+            problem = f"has no graph for a fanout of {fanout}"
+            raise InputError(problem, "Give a size that was run", str(release.path))
+        return cls.from_files({name: release.read(path) for name, path in names.items()})
+
+    @classmethod
     def from_files(cls, files: Mapping[str, bytes]) -> Self:
         symbols = pynini.SymbolTable()
         for line in files["words.txt"].decode().splitlines():
@@ -76,6 +88,11 @@ class ClassGraph:
 
     def _spell(self, labels: Iterable[int]) -> list[str]:
         return sorted({self.symbols.find(label) for label in set(labels) - {EPSILON}} - {ANY_WORD})
+
+
+def graph_folder(fanout: int) -> str:
+    """In a release."""
+    return f"graphs/fanout-{fanout}"
 
 
 def new_symbols() -> pynini.SymbolTable:

@@ -22,10 +22,15 @@ class Sources:
     lm: LanguageModel | None
     files: list[UPath]  # all that were read
 
+    @property
+    def largest(self) -> dict[str, Grammar]:
+        """The grammars of the fanout that is published."""
+        return self.grammars[max(self.grammars)]
+
 
 def load_sources(task: Task, fanouts: Sequence[int] | None = None) -> Sources:
     """`fanouts` replaces the task's sizes. The LM is trained on the grammars with nothing added."""
-    grammars = {concept: _load(source) for concept, source in task.grammars.items()}
+    grammars = {concept: load_grammar_source(source) for concept, source in task.grammars.items()}
     source = task.language_model
     tokens = dict(source.tokens) if source else {}
     if source and source.classes:
@@ -46,7 +51,7 @@ def load_sources(task: Task, fanouts: Sequence[int] | None = None) -> Sources:
     return Sources(by_fanout, lm, list(dict.fromkeys(file for file in files if file is not None)))
 
 
-def _load(source: GrammarSource) -> Grammar:
+def load_grammar_source(source: GrammarSource) -> Grammar:
     if source.path is None:
         return load_builtin(str(source.builtin))
     return load_grammar(source.path, source.rule)

@@ -25,12 +25,17 @@ Ranked = list[tuple[float, int]]
 # Quick speech has 6 tokens a second, and each digit is one. This only stops a model that loops.
 TOKENS_PER_SECOND = 10
 SPARE_TOKENS = 8
+# The models give no token less than about e⁻¹², so stopping in mid-sentence would be a cheap way
+# to skip the graph cost of the rest. An ending below this log probability is charged steeply.
+ABRUPT_ENDING = -5.0
+ABRUPTNESS_COST = 10.0
+CONTRACTIONS = frozenset({"s", "t", "d", "m", "ll", "re", "ve"})
 
 
 class Decoding(Protocol):
     """Rows of next-token log probabilities, for a tree of prefixes that grows level by level."""
 
-    def begin(self) -> Floats: ...
+    def begin(self) -> tuple[Floats, Floats]: ...
 
     def extend(self, parents: Tokens, tokens: Tokens) -> Floats: ...
 
@@ -48,6 +53,8 @@ class Prefix(NamedTuple):
     score: float
     """The log probability of all the ways to write both."""
     row: int
+    paused: float = 0.0
+    """The part of the score that went on pauses since the last word."""
 
 
 class Level:
@@ -91,19 +98,23 @@ class Beam:
             if rank <= floor:
                 break
             written = _write(parent, level.pieces[token])
-            score = parent.score + level.rows[parent.row].item(token)
+            step = level.rows[parent.row].item(token)
+            score = parent.score + step
             if twin := kept.get(written):
                 # Twins differ only in letter case or tokens. The likelier predicts for both.
-                kept[written] = Prefix(*written, _log_add(twin.score, score), twin.row)
+                kept[written] = twin._replace(score=_log_add(twin.score, score))
             elif len(kept) < self._width:
-                kept[written] = Prefix(*written, score, level.child(parent.row, token))
+                paused = parent.paused + step if written[0].rstrip() == parent.text.rstrip() else 0
+                kept[written] = Prefix(*written, score, level.child(parent.row, token), paused)
         self.prefixes = list(kept.values())
 
     def _finish(self, level: Level) -> None:
-        for text, _, score, row in self.prefixes:
+        for text, _, score, row, paused in self.prefixes:
             final = self._outlook(text).final
             if final < inf and (words := text.strip()):
-                total = _log_add(self.finished.get(words, -inf), score + level.ends[row])
+                abruptness = max(0, ABRUPT_ENDING - paused - level.ends[row])
+                score += level.ends[row] - ABRUPTNESS_COST * abruptness
+                total = _log_add(self.finished.get(words, -inf), score)
                 self.finished[words] = total
                 self._best_finished = max(self._best_finished, total - self._weight * final)
 
@@ -131,7 +142,7 @@ def search_clips(
     model: TokenModel, clips: Sequence[Floats], trees: Sequence[PrefixTree], search: Search
 ) -> list[Transcripts]:
     decoding = model.listen(clips)
-    rows = decoding.begin()
+    rows, embeddings = decoding.begin()
     # The models often end a short clip before its first word. So scores are given that
     # something was said, and the doubt is handed on apart.
     silences = np.exp(rows[:, END]).tolist()
@@ -151,7 +162,10 @@ def search_clips(
         if live:
             rows = decoding.extend(*np.array(list(level.children)).T)
 
-    results = [Transcripts({}, silence) for silence in silences]
+    results = [
+        Transcripts({}, silence, embedding.astype("<f2").tobytes())
+        for silence, embedding in zip(silences, embeddings, strict=True)
+    ]
     for beam in beams:
         scores = results[beam.clip].scores
         for text, score in beam.finished.items():
@@ -167,7 +181,7 @@ def _write(prefix: Prefix, piece: str) -> tuple[str, str]:
     if piece[0] == " ":
         return text.rstrip() + piece, ""
     # A mark inside a word stays where it tells how the word is said: "we'll", "7:30".
-    inside = (pause == "'" and text[-1:].isalpha()) or (text[-1:].isdigit() and piece.isdigit())
+    inside = piece.isdigit() if text[-1:].isdigit() else pause == "'" and piece in CONTRACTIONS
     return (text or " ") + pause * inside + piece, ""
 
 

@@ -1,7 +1,14 @@
 """What a speech model says of one clip, before any graph gives it a meaning."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gramtune.grammar.words import spoken_words
+from gramtune.schemas.records import NBest
+
+LEAST_LOG_PROBABILITY = -50.0
 
 
 class Transcripts(NamedTuple):
@@ -9,14 +16,31 @@ class Transcripts(NamedTuple):
     """The natural log of the model's probability of each text, given that something was said."""
     silence: float = 0.0
     """The model's probability that nothing was said."""
+    embedding: bytes = b""
+    """The model's view of the whole clip, as float16, if the engine has one."""
+
+    @classmethod
+    def from_nbest(cls, nbest: NBest) -> Self:
+        """Scores that cannot be log probabilities are likelihoods, and are made to sum to one."""
+        scores: dict[str, float] = {}
+        for written, score in nbest:
+            text = " ".join(spoken_words(written))
+            scores[text] = float(np.logaddexp(scores.get(text, -np.inf), score))
+        total = float(np.logaddexp.reduce([-np.inf, *scores.values()]))
+        shift = 0.0 if LEAST_LOG_PROBABILITY < total < 1 else total
+        scores = {text: score - shift for text, score in scores.items() if score > -np.inf}
+        return cls(scores, float(np.exp(scores.pop("", -np.inf))))
+
+    @property
+    def vector(self) -> NDArray[np.float16]:
+        return np.frombuffer(self.embedding, "<f2")
 
     @property
     def likeliest(self) -> str:
         return max(self.scores, key=self.scores.__getitem__, default="")
 
 
-@dataclass(frozen=True)
-class Search:
+class Search(NamedTuple):
     """How much of a graph a search keeps after each token."""
 
     width: int
@@ -25,8 +49,8 @@ class Search:
     """None that is this many nats behind the best."""
     free_width: int
     """The width of the search that runs beside it, held to no graph."""
-    lm_weight: float = 0.5
+    lm_weight: float = 1.0
 
 
 NARROW = Search(width=4, beam=6.0, free_width=1)
-WIDE = Search(width=8, beam=8.0, free_width=4)
+WIDE = Search(width=6, beam=7.0, free_width=2)

@@ -4,10 +4,11 @@ Each file is claimed in the notes before it is written. So the claims say what s
 include, and which files of a killed run are ours to remove.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from gramtune.files import StorageError
 from gramtune.schemas.manifest import MANIFEST, Manifest, checksum, inside_release
@@ -41,6 +42,11 @@ class Draft:
             write_once(self.out, self._note(f"claims/{name}"), b"")
             write_once(self.out, self._file(name), data)
 
+    def read(self, name: str) -> bytes:
+        if (data := self.out.read(self._file(name))) is None:
+            raise StorageError(f"{self.out.root / self._file(name)} was never written.")
+        return data
+
     def claimed(self) -> list[str]:
         claims = self._note("claims")
         names = (name.removeprefix(f"{claims}/") for name in self.out.files(claims))
@@ -49,11 +55,7 @@ class Draft:
     def seal(self, manifest: Manifest) -> None:
         if self._sealed():
             return
-        files = {}
-        for name in self.claimed():
-            if (data := self.out.read(self._file(name))) is None:
-                raise StorageError(f"{self.out.root / self._file(name)} was never written.")
-            files[name] = checksum(data)
+        files = {name: checksum(self.read(name)) for name in self.claimed()}
         manifest = manifest.model_copy(update={"id": self.id, "files": files})
         write_once(self.out, self._file(MANIFEST), manifest.to_bytes())
 
@@ -61,9 +63,10 @@ class Draft:
         write_once(self.out, self._note("verdict.json"), verdict.model_dump_json().encode())
 
     def verdict(self) -> Verdict | None:
-        """None while the run is in progress, or if it was killed."""
-        data = self.out.read(self._note("verdict.json"))
-        return None if data is None else Verdict.model_validate_json(data)
+        """None while the run is in progress, if it was killed, or if the note is damaged."""
+        with suppress(ValidationError):
+            return Verdict.model_validate_json(self.out.read(self._note("verdict.json")) or b"")
+        return None
 
     def _sealed(self) -> bool:
         return self.out.read(self._file(MANIFEST)) is not None

@@ -1,3 +1,4 @@
+import io
 import json
 
 import pocketsphinx
@@ -12,17 +13,19 @@ from gramtune.graph.build import build_graph
 from gramtune.graph.export import export
 from gramtune.graph.penalty import penalize
 from gramtune.phonetics.lexicon import Lexicon
+from gramtune.schemas.manifest import Manifest
+from gramtune.storage.releases import Releases
 from tests.graph.small import GRAMMARS
 from tests.graph.test_sphinx import real_task, recognize
 
 
 def write_release(folder, graph, lm, penalties):
-    (folder / "graphs/fanout-7").mkdir(parents=True)
-    (folder / "manifest.json").write_text('{"fanout": 7}')
+    releases = Releases(folder)
+    draft = releases.draft(releases.begin())
     for name, data in penalize(graph, penalties).to_files().items():
-        (folder / "graphs/fanout-7" / name).write_bytes(data)
+        draft.write(f"graphs/fanout-7/{name}", data)
     for name, data in (lm.to_files() if lm else {}).items():
-        (folder / "graphs" / name).write_bytes(data)
+        draft.write(f"graphs/{name}", data)
     tables = {
         "similarity": [
             {"fanout": fanout, "word": word, "penalty": penalty * fanout / 7}
@@ -35,7 +38,10 @@ def write_release(folder, graph, lm, penalties):
         ],
     }
     for name, rows in tables.items():
-        pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), folder / f"{name}.parquet")
+        file = io.BytesIO()
+        pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), file)
+        draft.write(f"{name}.parquet", file.getvalue())
+    releases.publish(Manifest(id=draft.id, kind="penalize", inputs_hash="", fanout=7))
     return locate(folder)
 
 

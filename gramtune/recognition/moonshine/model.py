@@ -73,16 +73,18 @@ class Decoding:
         self._frames = np.array([memory.shape[1] for memory in memories])
         self._starts = 2 * self._width * (np.cumsum(self._frames) - self._frames)
         self._memory = np.hstack([memory.reshape(model.layers, -1) for memory in memories])
+        self._mean_values = np.array([memory[-self._width :].mean(axis=1) for memory in memories])
         self._clips = np.arange(len(memories))
         self._ancestry = np.empty((len(memories), 0), np.int64)
         node = (2, model.heads, self._width // model.heads)
         self._history = np.empty((model.layers, 0, *node), np.float32)
         self._nodes = 0
 
-    def begin(self) -> Floats:
-        """One row for each clip."""
+    def begin(self) -> tuple[Floats, Floats]:
+        """One row for each clip, and the clip's embedding."""
         start_of_text = len(self._model.embeddings) - 1
-        return self.extend(self._clips, np.full_like(self._clips, start_of_text))
+        rows = self.extend(self._clips, np.full_like(self._clips, start_of_text))
+        return rows, np.hstack([self._stream, self._mean_values])
 
     def extend(self, parents: Indices, tokens: Indices) -> Floats:
         """Replace the rows by these children of theirs."""
@@ -109,6 +111,7 @@ class Decoding:
             feed = {"stream": stream, "gathered": gathered.reshape(rows, -1)}
             feed["stream"], queries = next(stages).run(None, feed)
             attend_to_audio(queries.reshape(gathered.shape), memory, starts, frames, gathered)
+        self._stream = feed["stream"]
         log_probabilities: Floats = next(stages).run(None, feed)[0]
         return log_probabilities
 

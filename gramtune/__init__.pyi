@@ -1,0 +1,17 @@
+from .errors import GramtuneError as GramtuneError
+from .errors import InputError as InputError
+from .example.railway import write_example as write_example
+from .grammar.parsing import parse as parse
+from .graph.export import export as export
+from .jobs.checking import check as check
+from .jobs.result import Result as Result
+from .phonetics.similarity import similarity as similarity
+from .pipelines.commands import penalize as penalize
+from .pipelines.commands import retune as retune
+from .pipelines.commands import run as run
+from .recognition.recognizer import Recognition as Recognition
+from .recognition.recognizer import Recognizer as Recognizer
+from .schemas.records import Recording as Recording
+from .storage.gate import Tolerance as Tolerance
+from .storage.pruning import prune as prune
+from .storage.releases import Releases as Releases

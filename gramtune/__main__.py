@@ -1,0 +1,5 @@
+import sys
+
+from gramtune.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""What each command prints. A module is imported only when its command runs."""

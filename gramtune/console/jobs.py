@@ -1,0 +1,114 @@
+"""`run`, `retune` and `penalize`."""
+
+import sys
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+import gramtune
+from gramtune.jobs.result import Result
+from gramtune.schemas.reports import read_rows
+from gramtune.storage import changes
+from gramtune.storage.gate import Tolerance
+from gramtune.storage.release import Release
+
+REFUSED = 3
+
+HEADINGS = {
+    "grammar-only": "S-A",
+    "as-is": "S-B",
+    "uniform": "S-C",
+    "similarity": "S-D",
+    "two-pass": "2-pass",
+    "two-pass-penalty": "+δΘ",
+    "two-pass-disagreement": "+δ′Θ",
+    "two-pass-confirmation": "+confirm",
+    "best": "best",
+}
+LEGEND = "S-A grammar-only, S-B as-is, S-C uniform, S-D similarity"
+
+
+def run(**options: Any) -> None:
+    result = gramtune.run(**options, progress=True)
+    if result.release:
+        _print_results(result.release)
+    _print_fate(result)
+
+
+def retune(max_ca_fall: float | None, max_fa_rise: float | None, **options: Any) -> int:
+    given = {"ca": max_ca_fall, "fa": max_fa_rise}
+    tolerance = Tolerance(**{name: value for name, value in given.items() if value is not None})
+    result = gramtune.retune(**options, tolerance=tolerance, progress=True)
+    if result.release and result.outcome != "unchanged":
+        _print_results(result.release)
+        if result.previous:
+            print(changes.compare(result.previous, result.release))
+    _print_fate(result)
+    return REFUSED if result.outcome == "refused" else 0
+
+
+def penalize(**options: Any) -> None:
+    result = gramtune.penalize(**options)
+    if release := result.release:
+        rows, fanout = read_rows(release, "similarity.parquet"), release.manifest.fanout
+        penalties = [row["penalty"] for row in rows if row["fanout"] == fanout]
+        chosen = "τ = {tau}, α = {alpha}".format_map(release.manifest.parameters)
+        penalized = f"{sum(map(bool, penalties)):,} of {len(penalties):,} LM words are penalized"
+        print(f"At fanout {fanout:,}, with {chosen}, {penalized}.")
+    _print_fate(result)
+
+
+def _print_results(release: Release) -> None:
+    """The first paper's Table 2, then the published system."""
+    manifest, summary = release.manifest, read_rows(release, "reports/summary.parquet")
+    split = "test" if any(row["split"] == "test" for row in summary) else "tune"
+    cells = {
+        (row["fanout"], row["system"]): f"{row['ca_at_fa_2_4']:.1f}"
+        for row in summary
+        if row["split"] == split
+    }
+    systems = [system for system in HEADINGS if (manifest.fanout, system) in cells]
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading in ("fanout", *map(HEADINGS.get, systems)):
+        table.add_column(str(heading), justify="right")
+    for fanout in sorted({fanout for fanout, _ in cells}):
+        table.add_row(f"{fanout:,}", *(cells[fanout, system] for system in systems))
+    print(f"CA (%) at FA 2–4% on the {split} split ({LEGEND}):")
+    Console(width=100).print(table)
+
+    figures = {**manifest.parameters, **(manifest.metrics or {})}
+    print(
+        "At the published threshold, {threshold:.3f}: CA {ca:.1f}%, FA {fa:.1f}%, "
+        "pass II on {second_pass_rate:.1f}%.".format_map(figures)
+    )
+    notes = manifest.parameters["notes"]
+    for note in notes if isinstance(notes, list) else ():
+        print(note, file=sys.stderr)
+    if split == "tune":
+        print("The test split is empty, so these figures flatter the system.", file=sys.stderr)
+    if errors := read_rows(release, "reports/errors.parquet"):
+        print(
+            f"Unreadable recordings, left out: {len(errors):,}. reports/errors.parquet lists them. "
+            f"The first: {errors[0]['error']}",
+            file=sys.stderr,
+        )
+
+
+def _print_fate(result: Result) -> None:
+    path = result.release.path if result.release else None
+    sentences = {
+        "promoted": f"Published {path}",
+        "unchanged": f"Nothing has changed since {path}",
+        "superseded": f"Not promoted, because a later run ended first. Kept in {path}",
+        "refused": f"Not promoted: {'; '.join(result.reasons)}. Kept for inspection in {path}",
+        "not run": "The pipeline was built, and not run.",
+    }
+    print(sentences[result.outcome])
+    if (
+        result.release
+        and result.outcome != "unchanged"
+        and "report.html" in result.release.manifest.files
+    ):
+        print(f"Report: {path}/report.html")

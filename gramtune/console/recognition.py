@@ -1,0 +1,56 @@
+"""`recognize`."""
+
+import json
+import sys
+from collections.abc import Iterator, Sequence
+
+from gramtune.cli import BAD_INPUT
+from gramtune.corpus.fields import parse_channel
+from gramtune.corpus.manifest import read_recordings
+from gramtune.errors import InputError
+from gramtune.files import locate
+from gramtune.recognition.audio import read_each
+from gramtune.recognition.recognizer import BATCH_SIZE, Recognition, Recognizer
+from gramtune.schemas.records import NBest, Recording
+
+Source = Recording | tuple[NBest, ...]
+
+
+def recognize(out: str, audio: list[str], manifest: str | None, channel: str | None) -> int:
+    """A line for every recording. One that cannot be read has an `error`, and the rest go on."""
+    if bool(audio) == bool(manifest):
+        raise InputError("recognize needs one source of audio", "Give files, or --manifest")
+    side = parse_channel(channel)
+    rows: list[tuple[str, Source]] = [(name, Recording(name, channel=side)) for name in audio]
+    if manifest:
+        listed = read_recordings(locate(manifest), side)
+        rows = [(each.audio_filepath, each.recording or each.nbest) for each in listed]
+
+    recognizer, status = Recognizer.load(out), 0
+    for start in range(0, len(rows), BATCH_SIZE):
+        names, sources = zip(*rows[start : start + BATCH_SIZE], strict=True)
+        for name, result in zip(names, _results(recognizer, sources), strict=True):
+            if isinstance(result, InputError):
+                print(f"gramtune: {result}", file=sys.stderr)
+                fields = Recognition("", None, 0.0, False, False)._asdict() | {"error": str(result)}
+                status = BAD_INPUT
+            else:
+                fields = result._asdict()
+            print(json.dumps({"audio_filepath": name} | fields))
+        sys.stdout.flush()
+    return status
+
+
+def _results(
+    recognizer: Recognizer, sources: Sequence[Source]
+) -> Iterator[Recognition | InputError]:
+    clips = read_each([source for source in sources if isinstance(source, Recording)])
+    heard = recognizer.recognize_all(clip for clip in clips if not isinstance(clip, InputError))
+    read = iter(clips)
+    for source in sources:
+        if not isinstance(source, Recording):
+            yield recognizer.recognize_nbest(*source)
+        elif isinstance(clip := next(read), InputError):
+            yield clip
+        else:
+            yield next(heard)

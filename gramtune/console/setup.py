@@ -1,0 +1,19 @@
+"""`example` and `models`."""
+
+import shlex
+
+import gramtune
+from gramtune.recognition.moonshine import checkpoint
+
+
+def example(folder: str) -> None:
+    gramtune.write_example(folder)
+    task, out = (shlex.quote(f"{folder.rstrip('/')}/{name}") for name in ("task.toml", "out"))
+    print(
+        f"Wrote the railway example, whose speech is synthesized.\nNext: gramtune run {task} --out {out}"
+    )
+
+
+def models() -> None:
+    for name in checkpoint.PUBLISHED:
+        print(f"{name}: {checkpoint.rebuilt(name)}")

@@ -1,0 +1,1 @@
+"""Outcomes, curves and tuning."""

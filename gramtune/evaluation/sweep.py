@@ -1,0 +1,50 @@
+"""Tries every weighting of G on hypotheses that were scored once."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from gramtune.evaluation.curves import Curve
+from gramtune.evaluation.outcomes import judge
+from gramtune.evaluation.rescoring import Rescorer
+from gramtune.evaluation.tune_split import TuneSplit
+from gramtune.recognition.hypotheses import Flags
+from gramtune.recognition.systems import Weighting
+
+# Each from mild to strong, because ties go to the first.
+LM_WEIGHTS = (1.0, 0.5, 1.5)
+TAUS = (0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.0)
+ALPHAS = (1.0, 0.7, 0.4, 0.2, 0.1, 0.05, 0.02, 0.01, 0.003, 0.001)
+DELTAS = (*ALPHAS, 1e-4, 1e-5)
+
+GRIDS = {
+    "grammar-only": [Weighting(with_lm=False, lm_weight=weight) for weight in LM_WEIGHTS],
+    "as-is": [Weighting(lm_weight=weight) for weight in LM_WEIGHTS],
+    "uniform": [Weighting(lm_weight=w, delta=delta) for w, delta in product(LM_WEIGHTS, DELTAS)],
+    "similarity": [
+        Weighting(lm_weight=weight, tau=tau, alpha=alpha)
+        for weight, alpha, tau in product(LM_WEIGHTS, ALPHAS, TAUS)
+    ],
+}
+
+
+class Sweep:
+    """Each weighting's one-pass merit in each fold."""
+
+    def __init__(self, split: TuneSplit, grid: Sequence[Weighting], rescorer: Rescorer) -> None:
+        self._grid, self._folds = grid, list(split.folds())
+        self.figures: dict[Weighting, dict[str, Any]] = {}
+        merits = []
+        for weighting in grid:
+            ranking = rescorer.rank(weighting, 0)
+            scores, outcomes = ranking.posterior, judge(split.truths, ranking.readings)
+            merits.append([split.merit(scores, outcomes, fold) for fold in self._folds])
+            self.figures[weighting] = Curve.of(scores, outcomes).headlines
+        self._merits = np.array(merits)
+
+    def choose(self, among: Flags) -> Weighting:
+        """The best on average over folds, which a few lucky utterances sway less than one curve."""
+        folds = [among[fold].any() for fold in self._folds]
+        return self._grid[int(self._merits[:, folds].sum(axis=1).round(6).argmax())]

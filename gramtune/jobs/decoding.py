@@ -1,0 +1,105 @@
+"""Both passes over a batch of recordings, cached by the audio's content."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from pydantic import ConfigDict, TypeAdapter
+
+from gramtune.errors import InputError
+from gramtune.evaluation.decisions import Row
+from gramtune.jobs.job import UTTERANCES, Graph, Job, staged
+from gramtune.jobs.staging import Batch
+from gramtune.recognition.audio import Samples, read_each
+from gramtune.recognition.engines import load_engine
+from gramtune.recognition.transcripts import WIDE, Transcripts
+from gramtune.schemas.records import Utterance
+from gramtune.storage.cache import key
+
+HEARD = "heard"
+MOST_UNREADABLE_PERCENT = 5
+# A search of one fanout also finds what matters at those down to this many times smaller.
+FANOUT_STEP = 10
+
+Passes = Sequence[Sequence[Transcripts | None]]
+_PASSES: TypeAdapter[Passes] = TypeAdapter(
+    Passes, config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+)
+
+
+@dataclass(frozen=True)
+class HeardBatch:
+    number: int
+    utterances: list[Utterance]
+    """Those that could be read."""
+    passes: list[list[Transcripts]]
+    errors: list[Row]
+    audio_key: str
+    cache_keys: list[str]
+
+
+def decode(batch: Batch, job: Job) -> HeardBatch:
+    """Score, once, the texts that any system at any fanout could choose."""
+    listed = UTTERANCES.validate_json(staged(job.out, batch.key))
+    if not job.models:
+        lists = zip(*(each.nbest for each in listed), strict=True)
+        passes = [[Transcripts.from_nbest(nbest) for nbest in each] for each in lists]
+        heard = HeardBatch(batch.number, listed, passes, [], "", [])
+    else:
+        heard = _listen(batch.number, listed, job)
+    job.mark_done("decoding", batch.number)
+    return heard
+
+
+def _listen(number: int, listed: list[Utterance], job: Job) -> HeardBatch:
+    utterances, clips, errors = read_clips(listed)
+    graphs, audio_key = _searched(job), key(*(clip.tobytes() for clip in clips))
+    name = key(audio_key, job.decoder_version, job.vocabulary_key, repr(graphs))
+
+    def transcribe() -> Passes:
+        walkers = [job.walker(graph) for graph in graphs]
+        return [load_engine(model).transcribe(clips, walkers, WIDE) for model in job.models]
+
+    passes = [[each for each in heard if each] for heard in remembered(job, name, transcribe)]
+    return HeardBatch(number, utterances, passes, errors, audio_key, [name])
+
+
+def remembered(job: Job, name: str, hear: Callable[[], Passes]) -> Passes:
+    if (data := job.cache.get(HEARD, name)) is None:
+        data = _PASSES.dump_json(hear())
+        job.cache.put(HEARD, name, data)
+    return _PASSES.validate_json(data)
+
+
+def read_clips(listed: Sequence[Utterance]) -> tuple[list[Utterance], list[Samples], list[Row]]:
+    """The readable utterances with their samples, and a row of errors.parquet for each other."""
+    utterances, clips, errors = [], [], []
+    recordings = [each.recording for each in listed if each.recording]
+    for each, clip in zip(listed, read_each(recordings), strict=True):
+        if isinstance(clip, InputError):
+            place = {"audio_filepath": each.audio_filepath, "line": each.line, "split": each.split}
+            errors.append(place | {"error": str(clip)})
+        else:
+            utterances.append(each)
+            clips.append(clip)
+    return utterances, clips, errors
+
+
+def require_mostly_readable(problems: Sequence[tuple[int, str]], total: int) -> None:
+    """`problems` has the line and the error of each recording that cannot be read."""
+    if 100 * len(problems) > MOST_UNREADABLE_PERCENT * total:
+        line, first = min(problems)
+        raise InputError(
+            f"{len(problems):,} of {total:,} recordings cannot be read, which is more than "
+            f"{MOST_UNREADABLE_PERCENT}%, so nothing is published. The first is on line {line} of "
+            f"the manifest: {first.rstrip('.')}",
+            "`gramtune check` lists them all",
+        )
+
+
+def _searched(job: Job) -> list[Graph]:
+    """Graphs with the LM and without, for the paths that strong penalties would promote."""
+    fanouts = [job.published]
+    for fanout in reversed(job.fanouts[:-1]):
+        if fanout == job.fanouts[0] or FANOUT_STEP * (fanout + FANOUT_STEP) <= fanouts[-1]:
+            fanouts.append(fanout)
+    return [graph for graph in job.graphs if graph.fanout in fanouts]

@@ -1,0 +1,123 @@
+"""Every system's decisions on a batch. The published one really decodes with its own graph."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+
+import pyarrow as pa
+
+from gramtune.errors import GramtuneError
+from gramtune.evaluation.decisions import Decisions, Row, as_json, transitions
+from gramtune.evaluation.outcomes import Truth
+from gramtune.evaluation.rescoring import Rescorer
+from gramtune.evaluation.summaries import TALLY_COLUMNS
+from gramtune.evaluation.tuning import BEST
+from gramtune.jobs.decoding import HeardBatch, Passes, read_clips, remembered
+from gramtune.jobs.fitting import Fitted
+from gramtune.jobs.job import Job
+from gramtune.recognition.recognizer import Recognizer
+from gramtune.recognition.systems import System
+from gramtune.recognition.verdicts import Verdicts
+from gramtune.schemas.reports import SCHEMAS, to_parquet
+from gramtune.storage.cache import key
+
+UTTERANCES_FILE, DETAILS_FILE = "reports/utterances.parquet", "reports/details.parquet"
+
+
+@dataclass(frozen=True)
+class JudgedBatch:
+    """The tables have a `count` column, and are added up. The parts are Parquet, and are joined."""
+
+    number: int
+    tallies: dict[int, pa.Table]
+    budgets: pa.Table
+    concepts: pa.Table
+    transitions: pa.Table
+    parts: dict[str, bytes]
+    cache_keys: list[str]
+
+
+class Judge:
+    """Each process makes one for a job."""
+
+    def __init__(self, job: Job, fitted: Sequence[Fitted]) -> None:
+        self._job, self._fitted = job, sorted(fitted, key=lambda each: each.fanout)
+        graph, specification = self._fitted[-1].graph(job), self._fitted[-1].specification(job)
+        self._recognizer = Recognizer(graph, specification)
+        self._version = key(
+            job.decoder_version, specification.to_bytes(), *graph.to_files().values()
+        )
+
+    def judge(self, batch: HeardBatch) -> Iterator[JudgedBatch]:
+        if batch.utterances:
+            yield self._judge(batch)
+        self._job.mark_done("judging", batch.number)
+
+    def _judge(self, batch: HeardBatch) -> JudgedBatch:
+        job, truths = self._job, [Truth.of(each.meaning) for each in batch.utterances]
+        name = key(batch.audio_key, self._version)
+        first, second = self._hear(batch, name)
+
+        def decisions(fanout: int, name: str, system: System, verdicts: Verdicts) -> Decisions:
+            return Decisions(fanout, name, system.threshold, batch.utterances, truths, verdicts)
+
+        made, budgets = {}, []
+        for fitted in self._fitted:
+            fanout, lambdas = fitted.fanout, fitted.similarities.lambdas
+            decide = Rescorer(batch.passes, job.walkers(fanout), lambdas).decide
+            for system_name, system in fitted.tuned.systems.items():
+                is_published = (fanout, system_name) == (job.published, BEST)
+                verdicts = (
+                    self._recognizer.decide(first, second) if is_published else decide(system)
+                )
+                made[fanout, system_name] = decisions(fanout, system_name, system, verdicts)
+        for budget, system in fitted.tuned.by_budget.items():
+            budgets.append(decisions(fanout, str(budget), system, decide(system)).table())
+
+        tables = {which: each.table() for which, each in made.items()}
+        published = tables[job.published, BEST]
+        return JudgedBatch(
+            batch.number,
+            {
+                fanout: _tally([table for (at, _), table in tables.items() if at == fanout])
+                for fanout in job.fanouts
+            },
+            _tally(budgets),
+            pa.Table.from_pylist(
+                [row for each in made.values() for row in each.by_concept(job.concepts)]
+            ),
+            pa.Table.from_pylist(list(transitions(made))),
+            {
+                UTTERANCES_FILE: to_parquet(UTTERANCES_FILE, tables.values()),
+                DETAILS_FILE: to_parquet(DETAILS_FILE, [_details(batch, published)]),
+            },
+            [*batch.cache_keys, name],
+        )
+
+    def _hear(self, batch: HeardBatch, name: str) -> Passes:
+        if not self._job.models:
+            return [batch.passes[0], batch.passes[-1]]
+
+        def hear() -> Passes:
+            _, clips, _ = read_clips(batch.utterances)
+            if key(*(clip.tobytes() for clip in clips)) != batch.audio_key:
+                raise GramtuneError("A recording changed while the job ran. Run it again.")
+            return self._recognizer.hear(clips)
+
+        return remembered(self._job, name, hear)
+
+
+def _tally(tables: list[pa.Table]) -> pa.Table:
+    rows = pa.concat_tables(tables).select(TALLY_COLUMNS)
+    return rows.append_column("count", pa.repeat(1, len(rows)))
+
+
+def _details(batch: HeardBatch, published: pa.Table) -> pa.Table:
+    """For a person who wants to know why: the label, the recording and what each pass heard."""
+    rows: list[Row] = published.to_pylist()
+    for row, each, *passes in zip(rows, batch.utterances, *batch.passes, strict=True):
+        row |= asdict(each.recording) if each.recording else {}
+        row |= {"true_text": each.text, "true_meaning": as_json(each.meaning)}
+        row |= zip(
+            ("first_text", "second_text"), (heard.likeliest for heard in passes), strict=False
+        )
+    return pa.Table.from_pylist(rows, SCHEMAS[DETAILS_FILE])

@@ -1,0 +1,122 @@
+"""Writes the files of a release, and last of all makes it current."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import pyarrow as pa
+
+from gramtune.evaluation.decisions import Row
+from gramtune.evaluation.summaries import intervals, tallies
+from gramtune.evaluation.tuning import BEST
+from gramtune.graph.class_graph import graph_folder
+from gramtune.jobs.decoding import HEARD
+from gramtune.jobs.fitting import Fitted
+from gramtune.jobs.job import Job
+from gramtune.recognition.recognizer import RECOGNIZER_FILE
+from gramtune.recognition.two_pass import TwoPass
+from gramtune.schemas.manifest import Manifest
+from gramtune.schemas.reports import SCHEMAS, from_parquet, to_parquet
+from gramtune.storage.gate import Tolerance
+from gramtune.storage.releases import Releases
+
+SUMMARY_FILE = "reports/summary.parquet"
+
+Part = tuple[str, tuple[int, bytes]]
+"""A Parquet file's name, and some of its rows with their place in it."""
+
+
+def part(name: str, place: int, rows: Iterable[Row]) -> Part:
+    return name, (place, to_parquet(name, [pa.Table.from_pylist(list(rows), SCHEMAS[name])]))
+
+
+def write_parquet(name: str, parts: Iterable[tuple[int, bytes]], job: Job) -> None:
+    job.draft.write(name, to_parquet(name, (from_parquet(data) for _, data in sorted(parts))))
+
+
+def write_graph(fitted: Fitted, job: Job) -> Iterator[Part]:
+    """Write a fanout's penalized graph, and give the rows that say how it came about."""
+    fanout, similarities = fitted.fanout, fitted.similarities
+    for name, data in fitted.graph(job).to_files().items():
+        job.draft.write(f"{graph_folder(fanout)}/{name}", data)
+    columns = similarities.lambdas.items(), similarities.nearest, fitted.penalties().values()
+    rows = (
+        {"fanout": fanout, "word": word, "lambda": value, "nearest": nearest, "penalty": penalty}
+        for (word, value), nearest, penalty in zip(*columns, strict=True)
+    )
+    yield part("similarity.parquet", fanout, rows)
+    for name, rows in ("sweep", fitted.tuned.sweep), ("selection", fitted.tuned.selection):
+        if rows:
+            yield part(
+                f"reports/{name}.parquet", fanout, (row | {"fanout": fanout} for row in rows)
+            )
+    if fanout == job.published:
+        job.draft.write(RECOGNIZER_FILE, fitted.specification(job).to_bytes())
+        yield part("pronunciations.parquet", 0, _pronunciations(job))
+
+
+def summarize(fanout: int, counted: pa.Table) -> Iterator[Part]:
+    of_fanout = tallies(counted)
+    yield part(SUMMARY_FILE, fanout, (each.summary() for each in of_fanout))
+    calibration = (row for each in of_fanout for row in each.calibration())
+    yield part("reports/calibration.parquet", fanout, calibration)
+    name = "reports/curves.parquet"
+    yield name, (fanout, to_parquet(name, (each.points() for each in of_fanout)))
+    tested = [each for each in of_fanout if each.which["split"] == "test"]
+    yield part("reports/intervals.parquet", fanout, intervals(tested) if tested else [])
+
+
+def summarize_budgets(counted: pa.Table) -> Part:
+    rows = [each.summary() | {"budget": float(each.which["system"])} for each in tallies(counted)]
+    return part("reports/budgets.parquet", 0, sorted(rows, key=lambda row: row["budget"]))
+
+
+def publish(
+    manifest: Manifest,
+    job: Job,
+    fitted: Sequence[Fitted],
+    heard: Iterable[str],
+    tolerance: Tolerance | None,
+) -> None:
+    """`heard` has the cache entries that the job used."""
+    published = max(fitted, key=lambda each: each.fanout)
+    results: dict[str, Any] = {"parameters": _parameters(published, job)}
+    if manifest.kind == "run":
+        results["metrics"] = _metrics(job)
+        results["cache_keys"] = manifest.cache_keys | {HEARD: sorted(heard)}
+    manifest = manifest.model_copy(update=results)
+    Releases(job.out).publish(manifest, tolerance)
+
+
+def _parameters(published: Fitted, job: Job) -> Row:
+    best, tuned = published.best, published.tuned
+    parameters = {"system": tuned.winner, "threshold": best.threshold, **asdict(best.weighting)}
+    if isinstance(best.policy, TwoPass):
+        parameters |= {
+            "two_pass": {
+                "margin": best.policy.margin,
+                "penalty": best.policy.penalty,
+                "disagreement": best.policy.disagreement,
+            }
+        }
+    else:
+        parameters |= {"doubt": best.policy.doubt, "familiar_meanings": len(best.policy.familiar)}
+    return parameters | {
+        "target_fa": job.target_fa,
+        "second_pass_budget": job.budget,
+        "notes": tuned.notes,
+    }
+
+
+def _metrics(job: Job) -> dict[str, float | None]:
+    """The published system's on the test split or, if that is empty, on the tune split."""
+    rows = from_parquet(job.draft.read(SUMMARY_FILE)).to_pylist()
+    ours = (row for row in rows if (row["fanout"], row["system"]) == (job.published, BEST))
+    row = min(ours, key=lambda row: row["split"] != "test")
+    return {name: row[name] for name in ("ca", "fa", "ca_at_fa_2_4", "second_pass_rate")}
+
+
+def _pronunciations(job: Job) -> Iterator[Row]:
+    guessed = set(job.vocabulary.guessed)
+    for word, ways in job.vocabulary.pronunciations.items():
+        yield {"word": word, "phones": [" ".join(way) for way in ways], "guessed": word in guessed}

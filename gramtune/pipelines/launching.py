@@ -1,0 +1,62 @@
+"""From checked inputs to a finished job."""
+
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
+
+import apache_beam as beam
+
+from gramtune.errors import GramtuneError
+from gramtune.files import Location, locate
+from gramtune.jobs.decoding import require_mostly_readable
+from gramtune.jobs.inputs import Inputs
+from gramtune.jobs.progress import clear_marks, progress_bars
+from gramtune.jobs.result import Result
+from gramtune.jobs.staging import Plan, plan
+from gramtune.recognition import models
+from gramtune.runners.launch import launch
+from gramtune.runners.options import Workers, pipeline_options, require_reachable, workers_of
+from gramtune.schemas.task import RECOGNIZER_NAMES
+from gramtune.storage.fingerprints import MISSING
+from gramtune.storage.releases import Releases
+
+Build = Callable[[beam.Pipeline, Plan], None]
+
+
+def launch_job(
+    build: Build, inputs: Inputs, out: Location, beam_args: Sequence[str], progress: bool
+) -> Result:
+    options = pipeline_options(beam_args, locate(out))
+    if inputs.utterances:
+        recordings = {
+            each.line: each.recording.location for each in inputs.utterances if each.recording
+        }
+        folders = [model for model in inputs.models if model not in RECOGNIZER_NAMES]
+        require_reachable([*recordings.values(), *folders], options)
+        missing = [
+            (line, f"{location} does not exist")
+            for line, location in recordings.items()
+            if inputs.fingerprints[location] == MISSING
+        ]
+        require_mostly_readable(missing, len(inputs.utterances))
+        if workers_of(options) in (Workers.LOCAL, Workers.LOOPBACK):
+            for model in inputs.models:
+                models.prepare(model)
+
+    planned, releases = plan(inputs, str(locate(out))), Releases(out)
+    id = planned.job.release
+    try:
+        with progress_bars(planned) if progress else nullcontext():
+            finished = launch(lambda pipeline: build(pipeline, planned), options)
+    except BaseException:
+        with suppress(GramtuneError):  # The disk may be full, and the first error says so.
+            releases.abandon(id)
+        raise
+    if not finished:
+        return Result("not run")
+    clear_marks(planned.job)
+
+    verdict = releases.verdict(id)
+    if verdict is None or verdict.outcome == "failed":
+        raise GramtuneError("The job ended without publishing. Run it again.")
+    previous = next((each for each in releases.list() if each.id == verdict.rival), None)
+    return Result(verdict.outcome, releases.open(id), previous, verdict.reasons)

@@ -1,0 +1,84 @@
+"""The meanings that the passes put forward for each clip, with the evidence for each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from gramtune.recognition.hypotheses import NO_CONCEPT, Flags, Floats, Ranking
+from gramtune.recognition.walker import Reading
+
+CANDIDATES_PER_PASS = 4
+NONE = 0
+"""The column of "none of these". The candidates follow it."""
+
+FLOOR = -6.0
+"""Nats. A narrow search does not look further behind, so evidence stops there for any search."""
+
+# One pass's features, with the weights to assume when a corpus says nothing.
+DEFAULT_WEIGHTS = {
+    # For a candidate:
+    "its share of what the graph found": 0.6,
+    "how well it fits beside the likeliest text of all": 0.6,
+    # For none of them:
+    "always": -2.5,
+    "the share of paths with no concept": 0.2,
+    "the log probability of the likeliest text": -0.3,
+    "the probability of silence": 1.0,
+}
+
+
+@dataclass(frozen=True)
+class Ballots:
+    candidates: list[list[Reading]]
+    features: Floats
+    """[clip, column, feature]."""
+    filled: Flags
+    """[clip, column]."""
+
+    @classmethod
+    def of(cls, rankings: Sequence[Ranking]) -> Self:
+        opinions = [_opinions(ranking) for ranking in rankings]
+        clips, columns = len(opinions[0]), 1 + CANDIDATES_PER_PASS * len(rankings)
+        features = np.zeros((clips, columns, len(rankings), len(DEFAULT_WEIGHTS)))
+        candidates = [_nominate(each) for each in zip(*opinions, strict=True)]
+        for number, ranking in enumerate(rankings):
+            for clip, heard in enumerate(ranking.hypotheses.transcripts):
+                opinion, ballot = opinions[number][clip], features[clip, :, number]
+                likeliest = max(heard.scores.values(), default=0.0)
+                _, no_concept, _ = opinion.get(NO_CONCEPT, _ABSENT)
+                ballot[NONE, 2:] = 1, max(no_concept - FLOOR, 0), likeliest, heard.silence
+                for column, candidate in enumerate(candidates[clip], 1):
+                    _, share, acoustic = opinion.get(candidate.key, _ABSENT)
+                    ballot[column, :2] = share, min(acoustic - likeliest, 0)
+        features = np.maximum(features, FLOOR)
+        filled = np.arange(columns) <= np.array([len(each) for each in candidates])[:, None]
+        return cls(candidates, features.reshape(clips, columns, -1), filled)
+
+
+_Opinion = dict[str, tuple[Reading | None, float, float]]
+"""A clip's meanings, best first, each with its reading, share and acoustic score."""
+_ABSENT = (None, -np.inf, -np.inf)
+
+
+def _opinions(ranking: Ranking) -> list[_Opinion]:
+    hypotheses = ranking.hypotheses
+    order = np.argsort(-ranking.shares, kind="stable")
+    columns = hypotheses.clips.of_item, ranking.paths, ranking.shares, ranking.acoustic
+    opinions: list[_Opinion] = [{} for _ in hypotheses.transcripts]
+    for clip, path, share, acoustic in zip(
+        *(each[order].tolist() for each in columns), strict=True
+    ):
+        reading = hypotheses.readings[path]
+        opinions[clip][reading.key] = reading, share, acoustic
+    return opinions
+
+
+def _nominate(opinions: Sequence[_Opinion]) -> list[Reading]:
+    """Where both passes offer a meaning, the later one's words stand for it."""
+    nominees = {}
+    for opinion in opinions:
+        meant = [reading for reading, _, _ in opinion.values() if reading and reading.meaning]
+        nominees |= {reading.key: reading for reading in meant[:CANDIDATES_PER_PASS]}
+    return list(nominees.values())

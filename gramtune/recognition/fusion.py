@@ -1,0 +1,165 @@
+"""Our own decision: every piece of evidence, weighed into one probability.
+
+Two opinions are pooled. The general one weighs the ballots, and treats all meanings alike. The
+familiar one comes from a linear probe of the model's embedding, which knows how the tune split's
+frequent meanings sound. It only says which of them was spoken, or that something else was. So an
+entry that the tune split never had is judged against "none" by the general opinion alone.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from gramtune.grammar.meaning import meaning_key
+from gramtune.recognition.ballots import DEFAULT_WEIGHTS, Ballots
+from gramtune.recognition.hypotheses import NOTHING, Floats, Indices, Ranking
+from gramtune.recognition.transcripts import Transcripts
+from gramtune.recognition.verdicts import Verdicts, log_softmax
+from gramtune.recognition.walker import Reading
+
+OTHER = 0
+"""The class of all that is not familiar. The familiar meanings follow it."""
+LEAST_LOG_PROBABILITY = -9.0
+"""Neither opinion can rule a class out alone."""
+DEFAULT_DOUBT = 0.2
+NO_DOUBT_ENOUGH = 1.0
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """A familiar meaning, and how it is most often said."""
+
+    meaning: dict[str, Any] | None
+    words: tuple[str, ...]
+
+    @cached_property
+    def reading(self) -> Reading:
+        return Reading(self.meaning, meaning_key(self.meaning), 0.0, self.words, ())
+
+
+@dataclass(frozen=True)
+class Probe:
+    weights: list[list[float]]
+    """[class, the embedding and a one]."""
+
+    def scores(self, transcripts: Sequence[Transcripts]) -> Floats:
+        """[clip, class], log probabilities."""
+        logits = np.zeros((len(transcripts), len(self._matrix)))
+        for clip, each in enumerate(transcripts):
+            if each.embedding:  # Pass II has none for the clips that it did not hear.
+                logits[clip] = self._matrix @ np.append(each.vector, 1)
+        return log_softmax(logits)
+
+    @cached_property
+    def _matrix(self) -> Floats:
+        return np.array(self.weights)
+
+
+class Panel:
+    """The ballots of one pass or both, beside the familiar classes."""
+
+    def __init__(self, ballots: Ballots, familiar: Sequence[Phrase], probed: list[Floats]) -> None:
+        self.ballots, self.familiar, self._probed = ballots, familiar, probed
+        numbers = {phrase.reading.key: n for n, phrase in enumerate(familiar, 1)}
+        self._classes: Indices = np.full(ballots.filled.shape, OTHER)
+        for clip, candidates in enumerate(ballots.candidates):
+            for column, candidate in enumerate(candidates, 1):
+                self._classes[clip, column] = numbers.get(candidate.key, OTHER)
+
+    def general(self, weights: Sequence[float]) -> Floats:
+        """[clip, column], log probabilities."""
+        utilities = (self.ballots.features * weights).sum(axis=-1)
+        return log_softmax(np.where(self.ballots.filled, utilities, -np.inf))
+
+    def class_features(self, general: Floats) -> Floats:
+        """[clip, class, feature]: is it OTHER, then what each opinion says of it."""
+        mass = np.zeros((len(general), 1 + len(self.familiar)))
+        np.add.at(mass, (np.arange(len(general))[:, None], self._classes), np.exp(general))
+        is_other = np.broadcast_to(np.arange(mass.shape[1]) == OTHER, mass.shape)
+        opinions = np.stack([np.log(mass + 1e-300), *self._probed], axis=-1)
+        return np.dstack([is_other, np.maximum(opinions, LEAST_LOG_PROBABILITY)])
+
+    def probabilities(self, weights: "Weights") -> Floats:
+        """[clip, column and then familiar meaning]. Those with a class have it only there."""
+        general = self.general(weights.general)
+        classes = log_softmax((self.class_features(general) * weights.pooling).sum(axis=-1))
+        others = log_softmax(np.where(self._classes == OTHER, general, -np.inf))
+        return np.exp(np.hstack([others + classes[:, :1], classes[:, 1:]]))
+
+    def choose(self, probabilities: Floats) -> tuple[list[Reading], Floats]:
+        """Each clip's likeliest meaning, with its probability."""
+        chosen = 1 + probabilities[:, 1:].argmax(axis=1)
+        readings = [self._reading(clip, column) for clip, column in enumerate(chosen.tolist())]
+        return readings, probabilities[np.arange(len(chosen)), chosen]
+
+    def _reading(self, clip: int, column: int) -> Reading:
+        candidates, columns = self.ballots.candidates[clip], self._classes.shape[1]
+        if column < columns:
+            return candidates[column - 1] if candidates else NOTHING
+        usual = self.familiar[column - columns].reading
+        return next((each for each in candidates if each.key == usual.key), usual)
+
+
+@dataclass(frozen=True)
+class Weights:
+    general: list[float]
+    pooling: list[float]
+
+    @classmethod
+    def default(cls, passes: int, probes: int = 0) -> "Weights":
+        # Two passes hear the same audio, so together they know less than twice as much.
+        general = [round(weight / passes**0.6, 4) for weight in DEFAULT_WEIGHTS.values()]
+        return cls(general * passes, [0.0, 1.0, *[0.0] * probes])
+
+
+@dataclass(frozen=True)
+class Fusion:
+    alone: Weights
+    """For pass I's evidence."""
+    together: Weights
+    """For both passes'."""
+    doubt: float
+    """Pass II runs if pass I's likeliest answer, "none" included, falls short of 1 by more."""
+    familiar: list[Phrase]
+    probes: list[Probe]
+    """One for each pass, or none."""
+    kind: Literal["fusion"] = "fusion"
+
+    @classmethod
+    def untuned(cls) -> "Fusion":
+        return cls(Weights.default(1), Weights.default(2), DEFAULT_DOUBT, [], [])
+
+    @property
+    def has_second_pass(self) -> bool:
+        return self.doubt < NO_DOUBT_ENOUGH
+
+    def decide(self, first: Ranking, second: Ranking) -> Verdicts:
+        rankings = [first, second]
+        probed = [
+            probe.scores(ranking.hypotheses.transcripts)
+            for probe, ranking in zip(self.probes, rankings, strict=False)
+        ]
+        return self.weigh(*panels(rankings, self.familiar, probed))
+
+    def weigh(self, alone: Panel, together: Panel) -> Verdicts:
+        probabilities = alone.probabilities(self.alone)
+        referred = doubts(probabilities) > self.doubt
+        readings, confidences = alone.choose(probabilities)
+        revised, revised_confidences = together.choose(together.probabilities(self.together))
+        readings = [revised[n] if referred[n] else each for n, each in enumerate(readings)]
+        return Verdicts.of(readings, np.where(referred, revised_confidences, confidences), referred)
+
+
+def panels(
+    rankings: Sequence[Ranking], familiar: Sequence[Phrase], probed: list[Floats]
+) -> tuple[Panel, Panel]:
+    """Pass I's alone, and both passes' together."""
+    alone, together = (Panel(Ballots.of(rankings[:n]), familiar, probed[:n]) for n in (1, 2))
+    return alone, together
+
+
+def doubts(probabilities: Floats) -> Floats:
+    return np.asarray(1 - probabilities.max(axis=1))

@@ -1,0 +1,134 @@
+"""Scored texts read through a graph, as arrays.
+
+A model's score for a text does not depend on the graph, and a penalty is a sum over a path's LM
+words. So one table serves every LM weight and penalty, and trying one is array arithmetic.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gramtune.grammar.meaning import meaning_key
+from gramtune.recognition.transcripts import NARROW, Transcripts
+from gramtune.recognition.walker import Reading, Walker
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+NO_CONCEPT = meaning_key(None)
+NOTHING = Reading(None, NO_CONCEPT, 0.0, (), ())
+"""Stands in where the search found no path."""
+NOTHING_SCORE = -1000.0
+
+
+class Groups:
+    """Runs of consecutive items. None is empty."""
+
+    def __init__(self, starts: Sequence[int], items: int) -> None:
+        self.starts = np.array(starts, np.int64)
+        self.of_item = np.repeat(np.arange(len(starts)), np.diff(self.starts, append=items))
+
+    def best(self, scores: Floats) -> Indices:
+        """Each group's highest item. Ties go to the first."""
+        highest = np.maximum.reduceat(scores, self.starts)[self.of_item]
+        places = np.where(scores == highest, np.arange(len(scores)), len(scores))
+        return np.minimum.reduceat(places, self.starts)
+
+    def log_sum(self, scores: Floats) -> Floats:
+        highest = np.maximum.reduceat(scores, self.starts)
+        sums = np.add.reduceat(np.exp(scores - highest[self.of_item]), self.starts)
+        return np.asarray(highest + np.log(sums))
+
+
+class Hypotheses:
+    """Paths, grouped by meaning; meanings, grouped by clip."""
+
+    def __init__(self, transcripts: Sequence[Transcripts], graph: Walker) -> None:
+        self.transcripts = transcripts
+        self.readings: list[Reading] = []
+        acoustic: list[float] = []
+        meaning_starts: list[int] = []
+        clip_starts: list[int] = []
+        for each in transcripts:
+            clip_starts.append(len(meaning_starts))
+            key = None
+            for reading, score in sorted(_paths(each, graph), key=lambda path: path[0].key):
+                if reading.key != key:
+                    meaning_starts.append(len(acoustic))
+                    key = reading.key
+                self.readings.append(reading)
+                acoustic.append(score)
+        self._acoustic = np.array(acoustic)
+        self._costs = np.array([reading.cost for reading in self.readings])
+        self._meanings = Groups(meaning_starts, len(acoustic))
+        self.clips = Groups(clip_starts, len(meaning_starts))
+
+    @cached_property
+    def lm_words(self) -> list[str]:
+        """The words that a penalty can reach, in the order that `rank` wants."""
+        return sorted({word for reading in self.readings for word in reading.lm_words})
+
+    def rank(self, lm_weight: float, penalties: Floats | None = None) -> "Ranking":
+        costs = self._costs
+        if penalties is not None:
+            paths, words = self._lm_arcs
+            costs = costs + np.bincount(paths, penalties[words], minlength=len(costs))
+        scores = self._acoustic - lm_weight * costs
+        totals, paths = self._meanings.log_sum(scores), self._meanings.best(scores)
+        shares = totals - self.clips.log_sum(totals)[self.clips.of_item]
+        return Ranking(self, paths, shares, totals + lm_weight * costs[paths])
+
+    @cached_property
+    def _lm_arcs(self) -> tuple[Indices, Indices]:
+        number = {word: n for n, word in enumerate(self.lm_words)}
+        arcs = [(n, number[word]) for n, each in enumerate(self.readings) for word in each.lm_words]
+        paths, words = np.array(arcs, np.int64).reshape(-1, 2).T
+        return paths, words
+
+
+def _paths(transcripts: Transcripts, graph: Walker) -> Iterator[tuple[Reading, float]]:
+    found = False
+    for text, score in transcripts.scores.items():
+        for reading in graph.readings(text):
+            found = True
+            yield reading, score
+    if not found:
+        yield NOTHING, NOTHING_SCORE
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """One pass's opinion. The fields have an item for each meaning, the properties for each clip."""
+
+    hypotheses: Hypotheses
+    paths: Indices
+    """The meaning's best path."""
+    shares: Floats
+    """The log of its share of all that the graph found for the clip."""
+    acoustic: Floats
+    """The log of the model's own probability of its words, however they are written."""
+
+    @cached_property
+    def winners(self) -> Indices:
+        return self.hypotheses.clips.best(self.shares)
+
+    @cached_property
+    def readings(self) -> list[Reading]:
+        return [self.hypotheses.readings[path] for path in self.paths[self.winners].tolist()]
+
+    @cached_property
+    def posterior(self) -> Floats:
+        """ln P. A share alone rejects almost nothing under a small grammar, so it has both terms."""
+        return self.shares[self.winners] + self.acoustic[self.winners]
+
+    @cached_property
+    def margin(self) -> Floats:
+        """D, in nats, to the best other meaning, or as far as the search looked for one."""
+        others = self.shares.copy()
+        others[self.winners] = -np.inf
+        runners_up = np.maximum.reduceat(others, self.hypotheses.clips.starts)
+        return np.asarray(np.minimum(self.shares[self.winners] - runners_up, NARROW.beam))

@@ -1,0 +1,1 @@
+"""How each step is spread over workers. The steps themselves are plain functions elsewhere."""

@@ -1,0 +1,39 @@
+"""Recordings through the recognizers, a batch at a time."""
+
+import apache_beam as beam
+
+from gramtune.evaluation.decisions import Row
+from gramtune.jobs import fitting
+from gramtune.jobs.decoding import decode, require_mostly_readable
+from gramtune.jobs.job import Job
+from gramtune.jobs.publishing import Part, part
+from gramtune.jobs.staging import Batch
+
+
+@beam.ptransform_fn
+def DecodeRecordings(pipeline: beam.Pipeline, batches: list[Batch], job: Job) -> beam.PCollection:
+    """A `HeardBatch` for each batch."""
+    return pipeline | beam.Create(batches) | beam.Map(decode, job)
+
+
+@beam.ptransform_fn
+def ListUnreadable(heard: beam.PCollection, total: int) -> beam.PCollection:
+    """The one part of errors.parquet. Too many errors fail the job."""
+    errors = heard | beam.FlatMap(lambda batch: batch.errors) | beam.combiners.ToList()
+    return errors | beam.Map(_errors_part, total)
+
+
+@beam.ptransform_fn
+def DrawTuneSplit(heard: beam.PCollection, job: Job) -> beam.PCollection:
+    """The one `TuneSplit`."""
+    return (
+        heard
+        | beam.FlatMap(fitting.examples)
+        | beam.combiners.Top.Of(fitting.MOST_EXAMPLES, key=lambda each: each.lot, reverse=True)
+        | beam.Map(fitting.tune_split, job)
+    )
+
+
+def _errors_part(errors: list[Row], total: int) -> Part:
+    require_mostly_readable([(row["line"], row["error"]) for row in errors], total)
+    return part("reports/errors.parquet", 0, sorted(errors, key=lambda row: row["line"]))

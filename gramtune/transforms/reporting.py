@@ -1,0 +1,88 @@
+"""From decisions to counts, from counts to Parquet files, and from those to a release."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import apache_beam as beam
+import pyarrow as pa
+from apache_beam.pvalue import AsIter, AsList
+from apache_beam.utils.shared import Shared
+
+from gramtune.evaluation.summaries import concept_rows
+from gramtune.jobs import publishing
+from gramtune.jobs.decoding import HeardBatch
+from gramtune.jobs.fitting import Fitted
+from gramtune.jobs.job import Job
+from gramtune.jobs.judging import Judge, JudgedBatch
+from gramtune.jobs.publishing import Part, part
+from gramtune.jobs.staging import Plan
+from gramtune.storage.gate import Tolerance
+from gramtune.transforms.counting import SumCounts
+
+
+class JudgeBatches(beam.DoFn):
+    def __init__(self, job: Job) -> None:
+        self._job, self._shared = job, Shared()
+
+    def process(self, batch: HeardBatch, fitted: Iterable[Fitted]) -> Iterator[JudgedBatch]:
+        # Holding the judge keeps it alive, and the side input is read only to make it.
+        self._judge = self._shared.acquire(lambda: Judge(self._job, list(fitted)))
+        yield from self._judge.judge(batch)
+
+
+@beam.ptransform_fn
+def CountOutcomes(judged: beam.PCollection) -> beam.PCollection:
+    """The parts of every report that is made from decisions."""
+
+    def total(name: str) -> beam.PCollection:
+        tables = judged | f"Take {name}" >> beam.Map(getattr, name)
+        return tables | f"Add {name}" >> beam.CombineGlobally(SumCounts())
+
+    return (
+        judged
+        | "Take tallies" >> beam.FlatMap(lambda batch: batch.tallies.items())
+        | "Add tallies" >> beam.CombinePerKey(SumCounts())
+        | "Summarize" >> beam.FlatMapTuple(publishing.summarize),
+        total("budgets") | beam.Map(publishing.summarize_budgets),
+        total("concepts") | beam.Map(_concepts_part),
+        total("transitions") | beam.Map(_transitions_part),
+        judged | beam.FlatMap(_utterance_parts),
+    ) | beam.Flatten()
+
+
+@beam.ptransform_fn
+def Publish(
+    fitted: beam.PCollection,
+    plan: Plan,
+    parts: Sequence[beam.PCollection] = (),
+    heard: beam.PCollection | None = None,
+    tolerance: Tolerance | None = None,
+) -> beam.PCollection:
+    """Write the graphs and the Parquet files and, when all are there, the manifest."""
+    written = (
+        (fitted | "Write graphs" >> beam.FlatMap(publishing.write_graph, plan.job), *parts)
+        | beam.Flatten()
+        | beam.GroupByKey()
+        | "Write Parquet" >> beam.Map(lambda file: publishing.write_parquet(*file, plan.job))
+    )
+    return (
+        written
+        | "Wait for all" >> beam.combiners.Count.Globally()
+        | "Seal"
+        >> beam.Map(
+            lambda _, *results: publishing.publish(plan.manifest, plan.job, *results, tolerance),
+            AsList(fitted),
+            AsIter(heard) if heard else (),
+        )
+    )
+
+
+def _concepts_part(counted: pa.Table) -> Part:
+    return part("reports/concepts.parquet", 0, concept_rows(counted))
+
+
+def _transitions_part(counted: pa.Table) -> Part:
+    return part("reports/transitions.parquet", 0, counted.to_pylist())
+
+
+def _utterance_parts(batch: JudgedBatch) -> Iterator[Part]:
+    return ((name, (batch.number, data)) for name, data in batch.parts.items())

@@ -1,0 +1,73 @@
+"""The similarity matrix, sharded in blocks and never held whole."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import reduce
+
+import apache_beam as beam
+
+from gramtune.jobs.job import Job
+from gramtune.jobs.neighbours import entry_blocks, similarities, word_blocks
+from gramtune.phonetics.crf import PhoneCrf
+from gramtune.phonetics.neighbours import Block, Neighbours
+
+Entries = tuple[Block, Sequence[Hashable]]
+"""A block of entries, and the names of the lists that it is part of."""
+
+
+class TopN(beam.CombineFn):
+    """Merges one block of words' neighbours from several blocks of entries."""
+
+    def create_accumulator(self) -> Neighbours | None:
+        return None
+
+    def add_input(self, best: Neighbours | None, more: Neighbours | None) -> Neighbours | None:
+        return best.merged(more) if best and more else best or more
+
+    def merge_accumulators(self, parts: Iterable[Neighbours | None]) -> Neighbours | None:
+        return reduce(self.add_input, parts, None)
+
+    def extract_output(self, best: Neighbours | None) -> Neighbours | None:
+        return best
+
+
+@beam.ptransform_fn
+def NearestEntries(
+    words: beam.PCollection, entries: beam.PCollection, crf: beam.PCollection
+) -> beam.PCollection:
+    """From blocks of words to (name of a list of entries, Neighbours), one for each block."""
+    return (
+        words
+        | "Pair blocks" >> beam.FlatMap(_pairs, beam.pvalue.AsIter(entries))
+        | "Spread" >> beam.Reshuffle()
+        | "Score" >> beam.FlatMap(_score, beam.pvalue.AsSingleton(crf))
+        | "Keep the top N" >> beam.CombinePerKey(TopN())
+        | "Name" >> beam.MapTuple(lambda key, neighbours: (key[0], neighbours))
+    )
+
+
+@beam.ptransform_fn
+def MeasureSimilarity(crf: beam.PCollection, job: Job) -> beam.PCollection:
+    """From the CRF to the `Similarities` of each fanout."""
+    jobs = crf.pipeline | "Begin" >> beam.Create([job])
+    entries = jobs | "Block entries" >> beam.FlatMap(entry_blocks)
+    found = jobs | "Block words" >> beam.FlatMap(word_blocks) | NearestEntries(entries, crf)
+    # With no LM nothing is found, and each fanout still needs its record.
+    fanouts = crf.pipeline | "List fanouts" >> beam.Create((each, None) for each in job.fanouts)
+    return (
+        (found, fanouts)
+        | beam.Flatten()
+        | beam.GroupByKey()
+        | beam.MapTuple(lambda fanout, blocks: similarities(fanout, filter(None, blocks)))
+    )
+
+
+def _pairs(words: Block, entries: Iterable[Entries]) -> Iterator[tuple[Block, Entries]]:
+    return ((words, each) for each in entries)
+
+
+def _score(
+    pair: tuple[Block, Entries], crf: PhoneCrf
+) -> Iterator[tuple[tuple[Hashable, str], Neighbours]]:
+    words, (block, lists) = pair
+    neighbours = Neighbours.between(words, block, crf)
+    return (((name, words.words[0]), neighbours) for name in lists)
