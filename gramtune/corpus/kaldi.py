@@ -25,9 +25,9 @@ class _Entry(NamedTuple):
 _Table = dict[str, _Entry]
 
 
-def listing_file(folder: UPath) -> UPath:
-    """The file that has a line for each utterance."""
-    return folder / "segments" if (folder / "segments").exists() else folder / "wav.scp"
+def listing_name(names: set[str]) -> str:
+    """Which of a directory's files has a line for each utterance."""
+    return "segments" if "segments" in names else "wav.scp"
 
 
 def recipe_folder(folder: UPath) -> UPath:
@@ -35,8 +35,9 @@ def recipe_folder(folder: UPath) -> UPath:
     return folder.parent.parent if folder.parent.name == "data" else folder
 
 
-def read_kaldi(folder: UPath) -> Rows:
-    scp, listing = folder / "wav.scp", listing_file(folder)
+def read_kaldi(folder: UPath, names: set[str]) -> Rows:
+    """`names` are those of the files in `folder`."""
+    scp, listing = folder / "wav.scp", folder / listing_name(names)
     recordings = yield from _read_table(scp)
     refused = set()
     for key, (line, source) in recordings.items():
@@ -49,7 +50,8 @@ def read_kaldi(folder: UPath) -> Rows:
 
     tables = {}
     for field, name in _FIELD_FILES.items():
-        if (path := folder / name).exists():
+        if name in names:
+            path = folder / name
             tables[field] = yield from _read_table(path)
             for key, (line, _) in tables[field].items():
                 if key not in utterances:

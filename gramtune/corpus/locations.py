@@ -1,6 +1,7 @@
 """Paths as manifests and task files spell them."""
 
 import posixpath
+from urllib.parse import unquote
 
 from gramtune.errors import InputError
 
@@ -12,11 +13,13 @@ def resolve(written: str, folder: str) -> str:
     """
     if "\0" in written:
         raise InputError(f"{written!r} is not a path", "Remove the NUL character")
-    written = written.strip().replace("\\", "/").removeprefix("file://")
+    written = written.strip().replace("\\", "/")
+    if written.startswith("file://"):
+        written = unquote(written.removeprefix("file://"))
     if written[1:3] == ":/":
         raise InputError(f"{written!r} is on a Windows drive", "Make it relative to this file")
     if "://" in written:
-        if not written.startswith(("gs://", folder.partition("/")[0] + "//")):
+        if not written.startswith(("gs://", "gcs://")):
             raise InputError(f"{written!r} is neither local nor gs://", "Copy it to one of those")
     elif not written.startswith("/"):
         written = f"{folder.rstrip('/')}/{written}"

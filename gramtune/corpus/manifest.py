@@ -12,6 +12,7 @@ from gramtune.corpus.rows import TIMES, Row, Rows, located, read_manifest_text
 from gramtune.corpus.table import read_table
 from gramtune.corpus.utterance import make_utterance
 from gramtune.errors import InputError
+from gramtune.files import storage_errors
 from gramtune.schemas.records import Split, Utterance
 
 if TYPE_CHECKING:
@@ -67,10 +68,12 @@ def read_recordings(path: UPath, channel: int | None = None) -> list[Utterance]:
 
 
 def _open(path: UPath) -> _Manifest:
-    if path.name == "wav.scp" or path.is_dir():
-        folder = path.parent if path.name == "wav.scp" else path
-        listing, recipe = kaldi.listing_file(folder), kaldi.recipe_folder(folder)
-        return _Manifest(kaldi.read_kaldi(folder), str(listing), str(recipe))
+    with storage_errors(path, "read"):
+        if path.name == "wav.scp" or path.is_dir():
+            folder = path.parent if path.name == "wav.scp" else path
+            names = {file.name for file in folder.iterdir()} if folder.is_dir() else set()
+            listing, recipe = folder / kaldi.listing_name(names), kaldi.recipe_folder(folder)
+            return _Manifest(kaldi.read_kaldi(folder, names), str(listing), str(recipe))
     suffix = path.suffix.lower()
     if suffix in _PACKED:
         raise InputError("is not a text file", "Save it as CSV or JSON lines", str(path))
@@ -101,12 +104,12 @@ def _read(
             continue
         utterances.append(utterance)
         if row.fields.get("split"):
-            given_splits.setdefault(utterance.speaker, utterance.split)
+            given_splits.setdefault(utterance.speaker.casefold(), utterance.split)
         else:
             unsplit.append(utterance.index)
     # A row with no split follows its speaker's other rows.
     for index in unsplit:
-        if split := given_splits.get(utterances[index].speaker):
+        if split := given_splits.get(utterances[index].speaker.casefold()):
             utterances[index] = dataclasses.replace(utterances[index], split=split)
     if not utterances and not errors:
         errors.append(InputError("has no rows", "List the recordings in it", manifest.file))

@@ -33,9 +33,10 @@ def _speakers_in_both_splits(
     firsts: dict[str, Utterance] = {}
     reported = set()
     for utterance in utterances:
-        first = firsts.setdefault(utterance.speaker, utterance)
-        if first.split != utterance.split and utterance.speaker not in reported:
-            reported.add(utterance.speaker)
+        speaker = utterance.speaker.casefold()
+        first = firsts.setdefault(speaker, utterance)
+        if first.split != utterance.split and speaker not in reported:
+            reported.add(speaker)
             problem = (
                 f"speaker {utterance.speaker} is in {utterance.split} here "
                 f"and in {first.split} on line {first.line}"

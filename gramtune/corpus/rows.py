@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from upath import UPath
 
 from gramtune.errors import InputError
-from gramtune.files import read_text
+from gramtune.files import read_text, storage_errors
 
 MAX_BYTES = 500_000_000
 MAX_LINES = 2_000_000
@@ -93,7 +93,7 @@ def _refuse_near_miss(name: str, absent: list[str]) -> None:
 
 def read_manifest_text(path: UPath) -> str:
     remedy = "Tune on a sample of the corpus"
-    with contextlib.suppress(OSError):  # read_text words the error
+    with storage_errors(path, "read"), contextlib.suppress(OSError):  # read_text words those
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"is over the limit of {MAX_BYTES:,} bytes", remedy, str(path))
     text = read_text(path)

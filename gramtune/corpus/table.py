@@ -11,6 +11,7 @@ from gramtune.errors import InputError
 
 MAX_TITLE_LINES = 50
 _SEPARATORS = ",;\t|"
+_TOTALS = ("total", "totals", "grand total", "sum")
 _QUOTING = 'Put the cell in double quotes, and write a quote inside it as ""'
 
 
@@ -65,6 +66,8 @@ def _fields(
         remedy = f"Give it a cell for each column, with quotes round any that holds {separator!r}"
         raise InputError(problem, remedy)
     fields = {field: cells[column].strip() for field, column in columns.items()}
+    if fields.get("audio_filepath", "").lower().rstrip(":") in _TOTALS:
+        raise InputError("the row is a total, not a recording", "Delete it")
     for field in TIMES:
         if "," in fields.get(field, ""):
             fields[field] = _with_decimal_point(field, fields[field], separator)
@@ -76,4 +79,8 @@ def _with_decimal_point(field: str, number: str, separator: str) -> str:
     if separator != ";" and re.fullmatch(r"[1-9]\d{0,2},\d{3}", number):
         problem = f"{field} {number} may have a decimal comma or a thousands separator"
         raise InputError(problem, f"Write {number.replace(',', '.')} or {number.replace(',', '')}")
-    return number.replace(",", ".") if re.fullmatch(r"\d*,\d+", number) else number
+    if re.fullmatch(r"\d{1,3}(,\d{3})+\.\d+", number):
+        return number.replace(",", "")
+    if re.fullmatch(r"(\d*|\d{1,3}([.\s]\d{3})+),\d+", number):
+        return re.sub(r"[.\s]", "", number).replace(",", ".")
+    return number

@@ -51,7 +51,7 @@ def make_utterance(row: Row, index: int, folder: str, channel: int | None) -> Ut
 
 def stable_split(speaker: str) -> Split:
     """Half the speakers to each split, by their names alone, so that adding rows moves nobody."""
-    return SPLITS[_digest(speaker)[0] % 2]
+    return SPLITS[_digest(speaker.casefold())[0] % 2]
 
 
 def _digest(text: str) -> bytes:

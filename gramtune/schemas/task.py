@@ -15,7 +15,7 @@ from upath import UPath
 from gramtune.corpus.fields import parse_channel
 from gramtune.corpus.locations import resolve
 from gramtune.errors import InputError
-from gramtune.files import Location, locate, read_text
+from gramtune.files import Location, locate, read_text, storage_errors
 
 MAX_CHARACTERS = 100_000
 RECOGNIZER_NAMES = ("moonshine-tiny", "moonshine-base", "pocketsphinx")
@@ -28,7 +28,7 @@ def _path(value: Any, info: ValidationInfo) -> Any:
         return value
     if not isinstance(value, str) or not value.strip():
         raise InputError(f"{value!r} is not a path", "Write a file's path in quotes")
-    return UPath(resolve(value, info.context["folder"] if info.context else str(locate("."))))
+    return locate(resolve(value, info.context["folder"] if info.context else str(locate("."))))
 
 
 def _checked(function: Any) -> BeforeValidator:
@@ -145,12 +145,16 @@ class Task(_Table, frozen=True):
 
     @pydantic.model_validator(mode="after")
     def _names_only_its_concepts(self) -> Self:
+        if not all(map(str.strip, self.grammars)):
+            blank = min(self.grammars, key=str.strip)
+            raise _invalid("a concept's name is blank", "Name it", "grammars", blank)
         tokens = self.language_model.tokens if self.language_model else {}
-        mentions = {("language_model", "tokens", concept): concept for concept in tokens}
-        for keys, concept in (
-            *mentions.items(),
-            *([(("fanout", "grammar"), self.fanout.grammar)] if self.fanout else []),
-        ):
+        mentions: dict[tuple[str, ...], str] = {
+            ("language_model", "tokens", concept): concept for concept in tokens
+        }
+        if self.fanout:
+            mentions["fanout", "grammar"] = self.fanout.grammar
+        for keys, concept in mentions.items():
             if concept not in self.grammars:
                 remedy = _suggest(concept, list(self.grammars))
                 raise _invalid(f"{concept!r} is not a concept in [grammars]", remedy, *keys)
@@ -160,8 +164,9 @@ class Task(_Table, frozen=True):
 def load_task(location: Location) -> Task:
     """Reads and checks a task file, or a folder's task.toml, but opens no file that it names."""
     path = locate(location)
-    if path.suffix != ".toml" and path.is_dir():
-        path /= "task.toml"
+    with storage_errors(path, "read"):
+        if path.suffix != ".toml" and path.is_dir():
+            path /= "task.toml"
     text = read_text(path)
     if len(text) > MAX_CHARACTERS:
         problem = f"has over {MAX_CHARACTERS:,} characters, too many for a task file"
