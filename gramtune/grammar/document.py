@@ -1,6 +1,7 @@
 """One grammar file as it is being read: what the readers of all formats share."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -74,7 +75,7 @@ class Document:
 
     def text(self, text: str, line: int | None) -> Text:
         self.check_decoded(text, line)
-        return Text(" ".join(text.split()))
+        return Text(" ".join(unicodedata.normalize("NFC", text).split()))
 
     def check_decoded(self, text: str, line: int | None) -> None:
         """Bytes in a wrong encoding do no harm in a comment, so only what counts is checked."""
@@ -120,6 +121,6 @@ def read_weight(text: str | None, file: str, line: int | None) -> float:
     except ValueError:
         weight = math.nan
     if not 0 <= weight < 1e100:
-        problem = f"the weight {text!r} is not a number of 0 or more"
+        problem = f"the weight {text!r} is not a plain number of 0 or more"
         raise InputError(problem, "Write it like 2 or 0.5, with no separators", file, line)
     return weight

@@ -5,7 +5,6 @@ its target. So alternatives can share both, and a loop in one cannot leak into a
 """
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 from gramtune.errors import InputError
@@ -29,9 +28,8 @@ from gramtune.grammar.rules import (
 from gramtune.grammar.words import ANY_WORD, spoken_tokens
 
 
-def expand(grammar: Grammar, wanted: Callable[[Text], bool] | None = None) -> Network:
-    """The grammar's network, or the part of it that only `wanted` texts make up."""
-    builder = _Builder(grammar, wanted)
+def expand(grammar: Grammar) -> Network:
+    builder = _Builder(grammar)
     builder.check_size()
     builder.lay(Reference(grammar.root), START, FINAL, 0.0, _Place())
     builder.network.open_silent_cycles()
@@ -70,8 +68,7 @@ class _Place(NamedTuple):
 
 
 class _Builder:
-    def __init__(self, grammar: Grammar, wanted: Callable[[Text], bool] | None) -> None:
-        self.wanted = wanted
+    def __init__(self, grammar: Grammar) -> None:
         self.grammar = grammar
         self.network = Network(grammar.file)
         self.has_tags = any(isinstance(node, Tag) for node in grammar.nodes())
@@ -81,6 +78,7 @@ class _Builder:
         self.left_recursive = recursive_rules(callees(loops, LEFT))
         self.right_recursive = recursive_rules(callees(loops, RIGHT))
         self.prefixes: dict[tuple[int, str], int] = {}
+        self.nodes_laid = self.recursive_copies = 0
 
     def check_size(self) -> None:
         """Refuse at once what plain counting shows to be too large."""
@@ -92,9 +90,11 @@ class _Builder:
 
     def lay(self, node: Node, source: int, target: int, cost: float, place: _Place) -> None:
         """Join `source` to `target` by the node's sentences, each at `cost` more than its own."""
+        self.nodes_laid += 1
+        if self.nodes_laid > limits.MAX_ARCS:
+            raise too_large(self.grammar.file)
         if isinstance(node, Text):
             return self._text(node, source, target, cost)
-        self.network.grow()
         if place.depth > limits.MAX_EXPANDED_NESTING:
             problem = f"rules and groups nest more than {limits.MAX_EXPANDED_NESTING} deep"
             raise InputError(problem, "Flatten them", self.grammar.file)
@@ -119,8 +119,6 @@ class _Builder:
         return None
 
     def _text(self, node: Text, source: int, target: int, cost: float) -> None:
-        if self.wanted and not self.wanted(node):
-            return
         tokens = spoken_tokens(node.text)
         written = markup(Kind.TEXT, node.value or node.text)
         if not tokens:
@@ -204,11 +202,19 @@ class _Builder:
             self.network.add(source, call.first, "", start, cost)
             self.network.add(call.last, target, "", end)
             if rule in self.recursive:
+                self._count_recursive_copy(rule)
                 before = (_Silent(start, rule=rule), *place.before)
                 after = (_Silent(end, rule=rule), *place.after)
             inside = _Place((*place.calls, call), before, after, place.depth)
             self.lay(body, call.first, call.last, 0.0, inside)
         return None
+
+    def _count_recursive_copy(self, rule: str) -> None:
+        self.recursive_copies += 1
+        if self.recursive_copies > limits.MAX_RECURSIVE_COPIES:
+            problem = f"recursion makes more than {limits.MAX_RECURSIVE_COPIES:,} copies of rules"
+            remedy = f"Write {rule.partition('@')[0]!r} with a repeat"
+            raise InputError(problem, remedy, self.grammar.file)
 
     def _markup(self, kind: Kind, text: str = "") -> str:
         """Only tags need to know where rules start and end."""

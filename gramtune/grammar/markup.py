@@ -1,7 +1,10 @@
 """The output symbols of a grammar's path. Each describes itself: `{kind:percent-encoded text}`."""
 
+import string
 from enum import StrEnum
 from urllib.parse import quote, unquote
+
+_PLAIN = string.punctuation.replace("%", "")
 
 
 class Kind(StrEnum):
@@ -17,7 +20,7 @@ class Kind(StrEnum):
 
 
 def markup(kind: Kind, text: str = "") -> str:
-    return f"{{{kind}:{quote(text, safe='')}}}" if text else f"{{{kind}}}"
+    return f"{{{kind}:{quote(text, safe=_PLAIN)}}}" if text else f"{{{kind}}}"
 
 
 def read_markup(symbol: str) -> tuple[Kind | None, str]:

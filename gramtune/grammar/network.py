@@ -29,7 +29,6 @@ class Network:
         self.file = file
         self.arcs: list[Arc] = []
         self.states = 2
-        self._size = 0
 
     def new_state(self) -> int:
         self.states += 1
@@ -39,13 +38,9 @@ class Network:
         self, source: int, target: int, word: str = "", markup: str = "", cost: float = 0.0
     ) -> None:
         if cost < math.inf:
-            self.grow()
+            if len(self.arcs) == MAX_ARCS:
+                raise too_large(self.file)
             self.arcs.append(Arc(source, target, word, markup, cost))
-
-    def grow(self) -> None:
-        self._size += 1
-        if self._size > MAX_ARCS:
-            raise too_large(self.file)
 
     def arcs_by_word(self) -> list[dict[str, list[Arc]]]:
         """For each state, the arcs that leave it."""

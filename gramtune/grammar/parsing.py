@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 
 from upath import UPath
@@ -11,7 +12,7 @@ from gramtune.grammar.expansion import expand
 from gramtune.grammar.formats import load_builtin, load_grammar
 from gramtune.grammar.meaning import Meaning, value_of
 from gramtune.grammar.network import FINAL, START, Arc
-from gramtune.grammar.rules import Grammar, Text
+from gramtune.grammar.rules import VOID, Choice, Grammar, Node, Repeat, Series, Text
 from gramtune.grammar.words import ANY_WORD, Reading, spoken_forms, spoken_tokens
 
 # High enough that a grammar's own words, and a token's usual reading, win where they can.
@@ -26,12 +27,8 @@ def parse(grammar: str, sentence: str) -> Meaning | None:
     """`grammar` is `file`, `file#rule` or `builtin:NAME`. None if it lacks the sentence."""
     concept, loaded = _load(grammar)
     words = {word for forms in spoken_tokens(sentence) for form in forms for word in form}
-
-    def may_be_said(node: Text) -> bool:
-        forms = spoken_forms(node.text.partition(" ")[0])
-        return any(words.issuperset(form) for form in forms)
-
-    path = best_path(expand(loaded, may_be_said).arcs_by_word(), sentence)
+    rules = {name: _narrowed(body, words) for name, body in loaded.rules.items()}
+    path = best_path(expand(replace(loaded, rules=rules)).arcs_by_word(), sentence)
     return None if path is None else {concept: value_of(path)}
 
 
@@ -75,6 +72,28 @@ def _steps(
         cost = _OTHER_READING_COST if rank else 0.0
         yield reading[0], after, cost
         yield ANY_WORD, after, cost + _ANY_WORD_COST
+
+
+def _narrowed(node: Node, words: set[str]) -> Node:
+    """Without the alternatives whose first token is not among the words. Lists shrink most."""
+    match node:
+        case Choice(items, weights):
+            kept = [index for index, item in enumerate(items) if _may_be_said(item, words)]
+            shares = [weights[index] for index in kept]
+            narrowed = [_narrowed(items[index], words) for index in kept]
+            return Choice((*narrowed, VOID), (*shares, max(sum(weights) - sum(shares), 0.0)))
+        case Series(items):
+            return Series(tuple(_narrowed(item, words) for item in items))
+        case Repeat(item):
+            return replace(node, item=_narrowed(item, words))
+    return node
+
+
+def _may_be_said(node: Node, words: set[str]) -> bool:
+    first = node.items[0] if isinstance(node, Series) and node.items else node
+    if not isinstance(first, Text):
+        return True
+    return any(map(words.issuperset, spoken_forms(first.text.partition(" ")[0])))
 
 
 def _load(grammar: str) -> tuple[str, Grammar]:

@@ -5,7 +5,9 @@ Only the first is needed. Tabs part the columns, so that an entry may hold comma
 """
 
 import csv
+import difflib
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
@@ -25,12 +27,11 @@ _COLUMNS = {
     **dict.fromkeys(["phrase", "phrases", "entry", "text", "name", "utterance"], "phrase"),
     **dict.fromkeys(["meaning", "value", "tag"], "meaning"),
     **dict.fromkeys(["weight", "count", "frequency"], "weight"),
-    **dict.fromkeys(["note", "notes", "comment", "comments"], "note"),
 }
 _TITLE_ROWS = 5
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b]")
 _COMMENT = re.compile(r"^ *#(?![\d\t,;]|$).*|(?:\t| {2})# \D.*", re.MULTILINE)
 _GRAMMAR_SYNTAX = re.compile(r"\||[-=]>|<\w+>|\$[A-Za-z]\w* *=")
-_DECIMAL_COMMA = re.compile(r"^(0|\d+(?!,\d{3}$)),(\d+)$")
 
 _Row = tuple[int, list[str]]
 
@@ -47,14 +48,20 @@ def read_phrases(path: UPath) -> list[Phrase]:
 
 def parse_phrases(text: str, path: UPath) -> list[Phrase]:
     file, suffix = str(path), path.suffix.lower()
-    lines = _without_comments(text).split("\n")
+    if control := _CONTROL.search(text):
+        line = text.count("\n", 0, control.start()) + 1
+        problem = f"holds the control character {control[0]!r}"
+        raise InputError(problem, "Remove it, or save the file as plain UTF-8 text", file, line)
+    lines = _without_comments(unicodedata.normalize("NFC", text)).split("\n")
     limits.check_entries(sum(map(bool, lines)), file)
     separator = _separator(lines) if suffix == ".csv" else "\t"
+    if suffix != ".csv" and "\t" not in text:
+        _refuse_other_separators(lines, file)
     rows = list(_rows(lines, separator, file))
     columns, rows = _split_header(rows, suffix in (".csv", ".tsv"), file)
     if not rows:
         raise InputError("has no entries", "Write one phrase a line", file)
-    return [_phrase(cells, columns, file, line) for line, cells in rows]
+    return [_phrase(cells, columns, separator, file, line) for line, cells in rows]
 
 
 def phrase_choice(phrases: Sequence[Phrase]) -> Choice:
@@ -93,6 +100,14 @@ def _separator(lines: list[str]) -> str:
     return max(counts, key=counts.__getitem__) if any(counts.values()) else ","
 
 
+def _refuse_other_separators(lines: list[str], file: str) -> None:
+    """Prose has a space after a comma, so most lines like `yes,Y` or `yes;Y` make a table."""
+    sample = [line for line in lines[:1000] if line.strip()]
+    if 2 * sum(bool(re.search(r";|,(?! |$|\d{3})", line)) for line in sample) > len(sample):
+        remedy = "Name it .csv or part them with tabs; within an entry, put a space after a comma"
+        raise InputError("seems to have columns parted by commas or semicolons", remedy, file)
+
+
 def _rows(lines: list[str], separator: str, file: str) -> Iterator[_Row]:
     """The rows that hold something, each with its line."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -111,13 +126,18 @@ def _rows(lines: list[str], separator: str, file: str) -> Iterator[_Row]:
 def _split_header(rows: list[_Row], is_table: bool, file: str) -> tuple[list[str], list[_Row]]:
     """What each column holds, and the rows below the header, if there is one."""
     for index, (line, cells) in enumerate(rows[: _TITLE_ROWS + 1]):
-        names = [_COLUMNS.get(cell.lower(), cell and "?") for cell in cells]
+        names = [_COLUMNS.get(cell.lower(), cell and "other") for cell in cells]
         is_sole = is_table and index == 0 and cells[0].lower() in ("phrase", "phrases", "entry")
-        if not is_sole and not ("phrase" in names and {"meaning", "weight"} & set(names)):
+        if not is_sole and len({*names} - {"", "other"}) < 2:
             continue
+        remedy = "Name the columns phrase, meaning and weight, once each"
+        if "phrase" not in names:
+            raise InputError("the header has no column of phrases", remedy, file, line)
         for cell, name in zip(cells, names, strict=True):
-            if name == "?" or (name not in ("", "note") and names.count(name) > 1):
-                remedy = "Name the columns phrase, meaning and weight, once each, and others note"
+            is_misspelt = name == "other" and difflib.get_close_matches(
+                cell.lower(), _COLUMNS, 1, 0.8
+            )
+            if is_misspelt or (name in _COLUMNS and names.count(name) > 1):
                 raise InputError(f"cannot tell what the column {cell!r} is for", remedy, file, line)
         if any(sum(map(bool, title)) > 1 for _, title in rows[:index]):
             remedy = "Move the header to the top, or start the lines above it with #"
@@ -126,14 +146,12 @@ def _split_header(rows: list[_Row], is_table: bool, file: str) -> tuple[list[str
     return ["phrase", "meaning", "weight"], rows
 
 
-def _phrase(cells: list[str], columns: list[str], file: str, line: int) -> Phrase:
+def _phrase(cells: list[str], columns: list[str], separator: str, file: str, line: int) -> Phrase:
     row = {name: cell for name, cell in zip_longest(columns, cells) if cell}
     if extra := row.get(None) or row.get(""):
         remedy = "Give a phrase, a meaning and a weight at most, and quote a cell with a separator"
         raise InputError(f"{extra!r} is in no known column", remedy, file, line)
     text = row.get("phrase", "")
-    if "\0" in text:
-        raise InputError("is not UTF-8 text", "Save it as UTF-8", file, line)
     if not text.isalpha() or not text.isascii():
         if not spoken_words(text):
             remedy = "Write the phrase in words, in the first column"
@@ -141,5 +159,13 @@ def _phrase(cells: list[str], columns: list[str], file: str, line: int) -> Phras
         if sign := _GRAMMAR_SYNTAX.search(text):
             remedy = "Write one phrase a line with a tab before its meaning, or use SRGS or JSGF"
             raise InputError(f"{sign[0]!r} means nothing in a phrase list", remedy, file, line)
-    weight = row.get("weight") and _DECIMAL_COMMA.sub(r"\1.\2", row["weight"])
-    return Phrase(text, row.get("meaning"), read_weight(weight, file, line))
+    weight = _weight(row["weight"], separator, file, line) if "weight" in row else 1.0
+    return Phrase(text, row.get("meaning"), weight)
+
+
+def _weight(cell: str, separator: str, file: str, line: int) -> float:
+    """Where spreadsheets part cells by semicolons, they write thousands as 1.200."""
+    if re.fullmatch(rf"[1-9]\d{{0,2}}[,{'.' if separator == ';' else ''}]\d{{3}}", cell):
+        remedy = "Write thousands with no separator, and decimals with one digit more"
+        raise InputError(f"the weight {cell!r} can be read in two ways", remedy, file, line)
+    return read_weight(re.sub(r"^(\d+),(\d+)$", r"\1.\2", cell), file, line)

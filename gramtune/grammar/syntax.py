@@ -34,6 +34,8 @@ class Reader(Transformer_NonRecursive[Token, Any]):
             raise InputError(_unexpected(error), self.remedy, file, error.line) from None
 
     def _parse(self, text: str, file: str) -> Tree[Token]:
+        if len(text.split(maxsplit=self.max_tokens)) > self.max_tokens:
+            raise self._too_long(file)  # known long before the parser would get that far
         parser = _parser(self.syntax).parse_interactive(text)
         depth, token = 0, None
         for count, token in enumerate(parser.iter_parse(), 1):
@@ -41,10 +43,13 @@ class Reader(Transformer_NonRecursive[Token, Any]):
             if depth > limits.MAX_NESTING:
                 raise limits.too_deep(file, token.line)
             if count > self.max_tokens:
-                problem = f"has more than {self.max_tokens:,} words and signs"
-                raise InputError(problem, "Move long lists to phrase lists", file, token.line)
+                raise self._too_long(file)
         tree: Tree[Token] = parser.feed_eof(token)  # type: ignore[no-untyped-call]
         return tree
+
+    def _too_long(self, file: str) -> InputError:
+        problem = f"has more than {self.max_tokens:,} words and signs"
+        return InputError(problem, "Move long lists to phrase lists", file)
 
 
 @cache

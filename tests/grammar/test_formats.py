@@ -137,8 +137,9 @@ def test_a_fault_is_named_with_its_line(save, text, problem):
             "expands",
         ),
         ("".join(f"$r{n} = $r{n + 1};" for n in range(2000)) + "$r2000 = a; $main = $r0;", "nest"),
+        ("$main = a | " + "b $main " * 30 + "c;", "recursion makes more"),
     ],
-    ids=["repeats", "doubling", "chain"],
+    ids=["repeats", "doubling", "chain", "recursion"],
 )
 def test_too_large_an_expansion_is_refused(abnf, rules, problem):
     with pytest.raises(InputError, match=problem):

@@ -10,7 +10,7 @@ PLACES = [Phrase("Portland, Oregon", "PDX", 2.5), Phrase("Zürich")]
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("a.txt", "Portland, Oregon\tPDX\t2.5\nZürich"),
+        ("a.txt", "Portland, Oregon\tPDX\t2.5\nZu\u0308rich"),
         ("a.txt", "\ufeff# Places\r\n#\r\n\r\n Portland,  Oregon\tPDX\t2.5\r\nZürich  # new\r\n"),
         ("a.txt", '"Portland, Oregon"\tPDX\t2,5\r\n\t\t\r\nZürich\t\t\r\n'.encode("utf-16")),
         (
@@ -24,6 +24,20 @@ PLACES = [Phrase("Portland, Oregon", "PDX", 2.5), Phrase("Zürich")]
 )
 def test_a_list_as_people_save_it(save, name, content):
     assert read_phrases(save(name, content)) == PLACES
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "problem"),
+    [
+        ("a.txt", "yes,Y\nno,N\n", "columns parted by commas"),
+        ("a.tsv", "yes;Y\nno;N\n", "columns parted by commas"),
+        ("a.csv", "yes;Y;0,5\nno;N;1.200\n", "two ways"),
+        ("a.txt", "# nothing yet\n", "no entries"),
+    ],
+)
+def test_a_doubtful_file_is_refused(save, name, content, problem):
+    with pytest.raises(InputError, match=problem):
+        read_phrases(save(name, content))
 
 
 def test_number_signs_that_are_no_comments(save):
@@ -41,6 +55,8 @@ def test_number_signs_that_are_no_comments(save):
         ("yes\tY\t1,000", "weight '1,000'"),
         ("yes\tY\t1\tmore", "no known column"),
         ('"yes\nno', "quoted cell"),
+        ("yes\tY\0", "control character"),
+        ("meaning\tweight", "no column of phrases"),
         ("lamp | fan", "means nothing"),
         ("phrase\tmeaning\twieght", "'wieght'"),
     ],
