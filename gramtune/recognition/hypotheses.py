@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from gramtune.grammar.meaning import meaning_key
 from gramtune.recognition.transcripts import NARROW, Transcripts
-from gramtune.recognition.walker import Reading, Walker
+from gramtune.recognition.walker import Reading, Walker, net_cost
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -63,7 +63,7 @@ class Hypotheses:
                 self.readings.append(reading)
                 acoustic.append(score)
         self._acoustic = np.array(acoustic)
-        self._costs = np.array([reading.cost for reading in self.readings])
+        self._costs = np.array([net_cost(reading) for reading in self.readings])
         self._meanings = Groups(meaning_starts, len(acoustic))
         self.clips = Groups(clip_starts, len(meaning_starts))
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from gramtune.recognition.pieces import PAUSES, Pieces, Tokens, spelling_of
 from gramtune.recognition.spellings import is_number
-from gramtune.recognition.walker import REMEMBERED_TEXTS, Walker
+from gramtune.recognition.walker import REMEMBERED_TEXTS, WORD_CREDIT, Walker, net_cost
 
 IN_NUMBER = (*digits, "%", "st", "nd", "rd", "th")
 
@@ -69,10 +69,10 @@ class PrefixTree:
         """After these whole words: the states, the cost of an unknown word, the cost to end."""
         states, unknown, final = [], inf, inf
         for state, paths in self._walker.frontier(text[1:]).items():
-            exits, cost = self._walker.exits(state), min(path.cost for path in paths.values())
+            exits, cost = self._walker.exits(state), min(map(net_cost, paths.values()))
             if exits.by_spelling:
-                states.append((state, cost))
-            unknown = min([unknown, *(cost + arc.cost for arc in exits.any_word)])
+                states.append((state, cost - WORD_CREDIT))
+            unknown = min([unknown, *(cost + arc.cost - WORD_CREDIT for arc in exits.any_word)])
             final = min(final, cost + exits.final_cost)
         return states, unknown, final
 

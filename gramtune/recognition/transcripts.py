@@ -52,5 +52,5 @@ class Search(NamedTuple):
     lm_weight: float = 1.0
 
 
-NARROW = Search(width=4, beam=6.0, free_width=1)
-WIDE = Search(width=6, beam=7.0, free_width=2)
+NARROW = Search(width=4, beam=7.0, free_width=1)
+WIDE = Search(width=6, beam=8.0, free_width=2)

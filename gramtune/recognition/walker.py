@@ -18,6 +18,8 @@ Words = tuple[str, ...]
 PATHS_PER_STATE = 4
 """Of the paths that reach a state with different meanings, so many of the cheapest go on."""
 REMEMBERED_TEXTS = 8_000
+WORD_CREDIT = 1.5
+"""Nats that each word earns back, or the cheapest path would be the one that says least."""
 
 
 class Arc(NamedTuple):
@@ -32,6 +34,10 @@ class Path(NamedTuple):
     cost: float
     words: Words
     lm_words: Words
+
+
+def net_cost(path: "Path | Reading") -> float:
+    return path.cost - WORD_CREDIT * len(path.words)
 
 
 Frontier = dict[int, dict[Words, Path]]

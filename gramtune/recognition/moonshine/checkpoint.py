@@ -90,5 +90,5 @@ def _fetch(model: str, scratch: Path) -> Path:
         raise InputError(
             f"{model} cannot be downloaded ({type(error).__name__})",
             f"Copy {', '.join(FILES)} from huggingface.co/{source.repository} into a folder, and "
-            'name it in the task file: [recognizers] first = "FOLDER" (or second)',
+            'name it in the task file: [recognizers] first = "./FOLDER" (or second)',
         ) from error
