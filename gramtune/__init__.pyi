@@ -11,6 +11,7 @@ from .pipelines.commands import retune as retune
 from .pipelines.commands import run as run
 from .recognition.recognizer import Recognition as Recognition
 from .recognition.recognizer import Recognizer as Recognizer
+from .report.page import write_report as write_report
 from .schemas.records import Recording as Recording
 from .storage.gate import Tolerance as Tolerance
 from .storage.pruning import prune as prune

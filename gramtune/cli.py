@@ -95,6 +95,13 @@ def _parser() -> argparse.ArgumentParser:
 
     command("models", "setup", "download the default models now, and not on first use")
 
+    report = command("report", "releases", "write a release's report.html to another place")
+    report.add_argument("out", metavar="DIR", help="an output folder, or a release")
+    report.add_argument("--out", dest="target", metavar="FILE", required=True)
+    report.add_argument(
+        "--embed-audio", action="store_true", help="put the errors' recordings in the file"
+    )
+
     export = command("export", "releases", "write a release's graph for other engines")
     export.add_argument("out", metavar="DIR", help="an output folder, or a release")
     export.add_argument("--out", dest="target", metavar="FOLDER", required=True)

@@ -1,4 +1,4 @@
-"""`releases` and `export`."""
+"""`releases`, `report` and `export`."""
 
 from rich import box
 from rich.console import Console
@@ -46,6 +46,10 @@ def prune(out: str, keep: int) -> None:
     )
     if pruned.in_progress:
         print(f"The cache is left alone, as these may be running: {', '.join(pruned.in_progress)}")
+
+
+def report(out: str, target: str, embed_audio: bool) -> None:
+    print(gramtune.write_report(out, target, embed_audio))
 
 
 def export(out: str, target: str, format: str | None, fanout: int | None) -> None:

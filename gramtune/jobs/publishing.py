@@ -15,6 +15,7 @@ from gramtune.jobs.fitting import Fitted
 from gramtune.jobs.job import Job
 from gramtune.recognition.recognizer import RECOGNIZER_FILE
 from gramtune.recognition.two_pass import TwoPass
+from gramtune.report.page import REPORT_FILE, render_report
 from gramtune.schemas.manifest import Manifest
 from gramtune.schemas.reports import SCHEMAS, from_parquet, to_parquet
 from gramtune.storage.gate import Tolerance
@@ -85,6 +86,7 @@ def publish(
         results["metrics"] = _metrics(job)
         results["cache_keys"] = manifest.cache_keys | {HEARD: sorted(heard)}
     manifest = manifest.model_copy(update=results)
+    job.draft.write(REPORT_FILE, render_report(job.draft.read, manifest))
     Releases(job.out).publish(manifest, tolerance)
 
 

@@ -1,0 +1,1 @@
+"""`report.html`: a release for a person, with what to do next."""

@@ -1,0 +1,98 @@
+"""Grammar entries that sound alike but mean different things."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, islice, product
+from typing import NamedTuple
+
+from gramtune.phonetics.crf import PhoneCrf
+from gramtune.phonetics.nearest import nearest
+from gramtune.phonetics.phones import Pronunciation
+from gramtune.report.entries import Entry
+
+MOST_COMPARED = 2500
+"""This many entries are compared each with each. Of more, the likeliest suspects are."""
+MOST_PAIRS = 200
+LEAST_SIMILARITY = 0.6
+_NEIGHBOURS = 6  # An entry's nearest are itself and, often, other ways to say the same.
+_WAYS = 4
+
+Words = tuple[str, ...]
+Pronunciations = Mapping[str, Sequence[Pronunciation]]
+
+
+class SoundAlike(NamedTuple):
+    one: Entry
+    other: Entry
+    similarity: float
+    """Of the words in which they differ, under the default CRF."""
+
+
+def sound_alikes(entries: Sequence[Entry], pronunciations: Pronunciations) -> list[SoundAlike]:
+    """The most alike first. Words that two entries share at either end do not count."""
+
+    def ways(words: Words) -> tuple[Pronunciation, ...]:
+        choices = islice(product(*(pronunciations[word] for word in words)), _WAYS)
+        return tuple(tuple(chain(*choice)) for choice in choices)
+
+    crf = PhoneCrf.default()
+    compared = [each for each in entries if all(word in pronunciations for word in each.words)]
+    if len(compared) > MOST_COMPARED:
+        suspects = chain.from_iterable(_suspects(compared, pronunciations))
+        compared = list(islice(_distinct(suspects), MOST_COMPARED))
+    sounds = [ways(each.words) for each in compared]
+    indices, similarities = nearest(crf, sounds, sounds, _NEIGHBOURS)
+
+    pairs: dict[frozenset[Words], SoundAlike] = {}
+    for place in (-similarities).argsort(axis=None, kind="stable"):
+        if len(pairs) == MOST_PAIRS or similarities.flat[place] < LEAST_SIMILARITY / 2:
+            break
+        one, other = compared[place // _NEIGHBOURS], compared[indices.flat[place]]
+        ours, theirs = _differing(one.words, other.words)
+        if one.key != other.key and (key := frozenset((ours, theirs))) not in pairs:
+            similarity = nearest(crf, [ways(ours)], [ways(theirs)], 1)[1].item()
+            pairs[key] = SoundAlike(one, other, similarity)
+    alike = (pair for pair in pairs.values() if pair.similarity >= LEAST_SIMILARITY)
+    return sorted(alike, key=lambda pair: -pair.similarity)
+
+
+def _suspects(entries: Sequence[Entry], pronunciations: Pronunciations) -> Iterator[list[Entry]]:
+    """Groups with several meanings: those said the same, then those one phone apart."""
+    letters: dict[str, str] = defaultdict(lambda: chr(len(letters)))
+    spelled = {
+        word: "".join([letters[phone] for phone in ways[0]])
+        for word, ways in pronunciations.items()
+    }
+    sounds = ["".join([spelled[word] for word in each.words]) for each in entries]
+    yield from _clashes(zip(sounds, entries, strict=True))
+    by_sound = dict(zip(sounds, entries, strict=True))
+    for place in range(max(map(len, sounds))):
+        # Without one phone, an entry meets those with another there, and those with none.
+        cut = [(s[:place] + s[place + 1 :], e) for s, e in by_sound.items() if len(s) > place]
+        yield from _clashes(chain(cut, ((s, by_sound[s]) for s, _ in cut if s in by_sound)))
+
+
+def _clashes(sounds: Iterator[tuple[str, Entry]]) -> Iterator[list[Entry]]:
+    first: dict[str, Entry] = {}
+    for sound, entry in sounds:
+        if (rival := first.setdefault(sound, entry)) is not entry and rival.key != entry.key:
+            yield [rival, entry]
+
+
+def _distinct(entries: Iterator[Entry]) -> Iterator[Entry]:
+    seen = set()
+    for entry in entries:
+        if entry not in seen:
+            seen.add(entry)
+            yield entry
+
+
+def _differing(one: Words, other: Words) -> tuple[Words, Words]:
+    """Without what they share at either end, but never less than a word each."""
+    if one == other:
+        return one, other
+    while one[1:] and other[1:] and one[0] == other[0]:
+        one, other = one[1:], other[1:]
+    while one[1:] and other[1:] and one[-1] == other[-1]:
+        one, other = one[:-1], other[:-1]
+    return one, other

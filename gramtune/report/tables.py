@@ -1,0 +1,71 @@
+"""A release's Parquet files, cut down to what the page is about."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from gramtune.schemas.manifest import Manifest
+
+Row = dict[str, Any]
+
+BEST = "best"
+SYSTEMS = {
+    "grammar-only": "one pass, with no language model",
+    "as-is": "one pass, with the language model unchanged",
+    "uniform": "every LM word penalized alike, by δ",
+    "similarity": "LM words penalized for sounding like an entry, by τ and α",
+    "two-pass": "pass II when the margin is at most Δ",
+    "two-pass-penalty": "adds δΘ, a threshold of its own after pass II",
+    "two-pass-disagreement": "adds δ′Θ, for when the passes disagree",
+    "two-pass-confirmation": "adds pass II to confirm a doubtful result",
+    BEST: "the published system",
+}
+"""In the order in which the papers build them up."""
+
+
+@dataclass(frozen=True)
+class Tables:
+    read: Callable[[str], bytes]
+    manifest: Manifest
+
+    def table(self, name: str, *conditions: tuple[str, str, Any], **equal: Any) -> pa.Table:
+        """Rows are filtered as they are read, so a large corpus is never held whole."""
+        filters = [*conditions, *((column, "=", value) for column, value in equal.items())]
+        return pq.read_table(pa.BufferReader(self.read(f"{name}.parquet")), filters=filters or None)
+
+    def rows(self, name: str, **equal: Any) -> list[Row]:
+        return list(self.table(name, **equal).to_pylist())
+
+    def shown(self, name: str, **equal: Any) -> list[Row]:
+        """A report's rows for the published fanout and the split that the page shows."""
+        return self.rows(f"reports/{name}", fanout=self.manifest.fanout, split=self.split, **equal)
+
+    @cached_property
+    def summary(self) -> list[Row]:
+        return self.rows("reports/summary")
+
+    @cached_property
+    def split(self) -> str:
+        return "test" if any(row["split"] == "test" for row in self.summary) else "tune"
+
+    @cached_property
+    def systems(self) -> dict[str, Row]:
+        """Each system's summary."""
+        rows = {row["system"]: row for row in self.shown("summary")}
+        return {name: rows[name] for name in [*SYSTEMS, *rows] if name in rows}
+
+    @cached_property
+    def fanouts(self) -> list[int]:
+        return sorted({row["fanout"] for row in self.summary})
+
+    @property
+    def has_second_pass(self) -> bool:
+        return "two-pass" in self.systems
+
+    @property
+    def parameters(self) -> Row:
+        return self.manifest.parameters
