@@ -32,6 +32,8 @@ def launch(build: Build, options: PipelineOptions) -> bool:
             with _prepared(workers, options):
                 return _submit(build, options)
     except Exception as error:
+        if str(error).startswith("KeyboardInterrupt"):  # wrapped, if it struck inside a DoFn
+            raise KeyboardInterrupt from None
         # Beam adds the step's name to an error that it passes on. Any other is ours as it stands.
         if isinstance(error, GramtuneError) and "[while running" not in str(error):
             raise
@@ -85,7 +87,10 @@ def _submit(build: Build, options: PipelineOptions) -> bool:
     except ValueError as error:
         raise InputError(" ".join(str(error).split()).rstrip("."), "Correct the options") from error
     build(pipeline)
-    result = pipeline.run()
+    try:
+        result = pipeline.run()
+    except Exception as error:  # each runner's client has errors of its own
+        raise GramtuneError(f"The job could not be submitted: {error!r}") from error
     if (
         options.view_as(beam_options.TestOptions).dry_run
         or options.view_as(beam_options.GoogleCloudOptions).template_location
@@ -96,6 +101,10 @@ def _submit(build: Build, options: PipelineOptions) -> bool:
     except KeyboardInterrupt:
         result.cancel()
         raise
+    except Exception as error:
+        if "Traceback" in str(error):  # a worker's error, which `users_error` will judge
+            raise
+        raise GramtuneError(f"The runner failed: {error}") from error
     if state != PipelineState.DONE:
         raise GramtuneError(f"The job ended in the state {state}.")
     return True

@@ -34,13 +34,11 @@ class Workers(Enum):
 
 
 class FlinkServerOptions(PipelineOptions):
-    """Options of Flink's job server, which the Python SDK passes on but does not declare."""
+    """An option of Flink's job server, which the Python SDK passes on but does not declare."""
 
     @classmethod
     def _add_argparse_args(cls, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("--flink_conf_dir")
-        parser.add_argument("--number_of_execution_retries")
-        parser.add_argument("--execution_retry_delay")
 
 
 def pipeline_options(beam_args: Sequence[str], out: UPath) -> PipelineOptions:

@@ -35,14 +35,14 @@ def prune(
     """
     if keep < 0:
         raise InputError(f"Cannot keep {keep} releases", "Give a number from 0 up")
-    # Listed in the order in which a run writes them, so that a run that moves on is still seen.
-    cached = releases.folder.files(CACHE)
+    # Only what was there before we looked for runs may go: a run could begin at any moment.
+    cached, earlier = releases.folder.files(CACHE), set(releases.ids())
     runs = _runs(releases)
     deadline = time.time() - abandoned_after.total_seconds()
     active = {id for id, written in runs.items() if written > deadline and not releases.verdict(id)}
     ids, readable = releases.ids(), {release.id: release for release in releases.list()}
 
-    unwanted = set(list(readable)[: max(0, len(readable) - keep)]) - active
+    unwanted = set(list(readable)[: max(0, len(readable) - keep)]) & (earlier - active)
     old = _retire(releases, unwanted, readable)
     drafts = sorted(runs.keys() - active - set(ids))
     for id in old:

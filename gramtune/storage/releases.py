@@ -11,7 +11,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from gramtune.errors import InputError
-from gramtune.files import Location
+from gramtune.files import Location, in_bucket
 from gramtune.schemas.manifest import MANIFEST, Manifest
 from gramtune.storage.drafts import Draft, Verdict
 from gramtune.storage.folder import open_folder
@@ -25,6 +25,9 @@ class Releases:
 
     def begin(self) -> str:
         """Start a run and return its release's ID. Fails now if nothing could be published."""
+        root = self.folder.root
+        if not in_bucket(root) and root.is_file():
+            raise InputError("is a file", "Name a folder for the output", str(root))
         self.pointer()
         id = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}"
         self.draft(id).begin()
@@ -118,17 +121,20 @@ class Releases:
     def rollback(self) -> Release:
         """Go back to the release that was current before. Each call goes one further back."""
         seen = self.pointer()
-        if seen is None or not seen.history:
+        history = seen.history.copy() if seen else []
+        while seen and history[-1:] == [seen.id]:  # what came between has been pruned
+            history.pop()
+        if seen is None or not history:
             remedy = "Promote one of those that `gramtune releases` lists"
             raise InputError("has no earlier release to go back to", remedy, str(self.folder.root))
-        target = seen.history[-1]
+        target = history.pop()
 
         def step_back(pointer: Pointer | None) -> Pointer | None:
             if pointer is None or pointer.id not in (seen.id, target):
                 problem = "got another current release during the rollback"
                 raise InputError(problem, "Look at it first", str(self.folder.root))
             moved = self._pointing_at(target, pointer)
-            return moved and moved.model_copy(update={"history": pointer.history[:-1]})
+            return moved and moved.model_copy(update={"history": history})
 
         self.swap(step_back)
         return self.open(target)

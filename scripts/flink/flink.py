@@ -56,6 +56,9 @@ CLUSTER = {
     "taskmanager.numberOfTaskSlots": PARALLELISM,
     "taskmanager.load-balance.mode": "SLOTS",
     "heartbeat.interval": "2s",
+    "restart-strategy.type": "fixed-delay",
+    "restart-strategy.fixed-delay.attempts": 5,
+    "restart-strategy.fixed-delay.delay": "5s",
 }
 
 
@@ -131,7 +134,6 @@ def flink(jars: Path, folder: Path, cluster: bool) -> Iterator[list[str]]:
             f"--job_endpoint={LOOPBACK}:{job}",
             f"--flink_master={master}",
             f"--parallelism={PARALLELISM}",
-            *(["--number_of_execution_retries=5", "--execution_retry_delay=3000"] * cluster),
         ]
 
 

@@ -1,6 +1,7 @@
 import errno
 import os
 import signal
+import socket
 import time
 from collections import Counter
 
@@ -64,6 +65,18 @@ def test_a_workers_error_arrives_clean(tmp_path, capfd, error, workers, kind, me
         fail_with(error, tmp_path, workers)
     assert (type(raised.value), str(raised.value)) == (kind, message)
     assert capfd.readouterr().err == ""
+
+
+def test_ctrl_c_inside_a_step_is_still_an_interrupt(tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        fail_with(KeyboardInterrupt(), tmp_path, ONE)
+
+
+def test_a_job_server_that_does_not_answer_is_explained(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        endpoint = f"--job_endpoint=127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(GramtuneError, match="could not be submitted"):
+            jobs.run(tmp_path, "--runner=FlinkRunner", endpoint, "--job_server_timeout=1")
 
 
 def test_a_bug_keeps_its_traceback(tmp_path):

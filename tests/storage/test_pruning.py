@@ -81,3 +81,11 @@ def test_a_release_that_is_being_removed_cannot_be_promoted(tmp_path, monkeypatc
 def test_pruning_nothing_creates_nothing(any_folder):
     assert prune(Releases(any_folder)).releases == []
     assert not any_folder.exists()
+
+
+def test_rollback_passes_over_pruned_releases(tmp_path):
+    releases = Releases(tmp_path)
+    pruned, kept, current = (publish(tmp_path, word) for word in ("one", "two", "three"))
+    releases.promote(pruned), releases.promote(current)
+    prune(releases, keep=2)
+    assert releases.rollback().id == kept

@@ -146,3 +146,9 @@ def test_reading_a_release_imports_nothing_heavy():
     code = "import sys, gramtune.storage.release; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"apache_beam", "gcsfs", "pyarrow", "numpy"} & set(modules)
+
+
+def test_the_output_cannot_be_a_file(tmp_path):
+    (tmp_path / "out").touch()
+    with pytest.raises(InputError, match="is a file"):
+        Releases(tmp_path / "out").begin()
