@@ -11,7 +11,7 @@ NOT_IN_GRAMMAR = 1
 
 def check(task: str) -> int:
     problems = gramtune.check(task)
-    print(*problems or ["No problems found."], sep="\n")
+    print("\n".join(map(str, problems)) or "No problems found.")
     return BAD_INPUT if problems else 0
 
 

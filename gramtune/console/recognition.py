@@ -20,7 +20,7 @@ def recognize(out: str, audio: list[str], manifest: str | None, channel: str | N
     """A line for every recording. One that cannot be read has an `error`, and the rest go on."""
     if bool(audio) == bool(manifest):
         raise InputError("recognize needs one source of audio", "Give files, or --manifest")
-    side = parse_channel(channel)
+    side = None if channel is None else parse_channel(channel)
     rows: list[tuple[str, Source]] = [(name, Recording(name, channel=side)) for name in audio]
     if manifest:
         listed = read_recordings(locate(manifest), side)

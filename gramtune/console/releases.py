@@ -20,7 +20,7 @@ def releases(out: str) -> None:
         manifest, verdict = release.manifest, store.verdict(release.id)
         metrics = ((manifest.metrics or {}).get(name) for name in ("ca", "fa"))
         figures = ("" if value is None else f"{value:.1f}" for value in metrics)
-        state = verdict.outcome if verdict and verdict.outcome != "promoted" else ""
+        state: str = verdict.outcome if verdict and verdict.outcome != "promoted" else ""
         state = "current" if pointer and pointer.id == release.id else state
         table.add_row(release.id, manifest.kind, f"{manifest.fanout:,}", *figures, state)
     Console(width=100).print(table)

@@ -93,9 +93,9 @@ class Decisions:
             counts[key] += 1
             won_back[key] += was == remedy == "CM" != now
         origin = {"from_fanout": before.fanout, "from_system": before.system}
-        for key, count in counts.items():
-            split, concept, was, now = key
-            change = {"before": was, "after": now, "count": count, "won_back": won_back[key]}
+        for (split, concept, was, now), count in counts.items():
+            won = won_back[split, concept, was, now]
+            change = {"before": was, "after": now, "count": count, "won_back": won}
             yield self._key(split, concept) | origin | change
 
     def _key(self, split: str, concept: str) -> Row:

@@ -25,7 +25,7 @@ from gramtune.recognition.hypotheses import NOTHING, Flags, Ranking
 from gramtune.recognition.verdicts import Verdicts
 
 SPREAD = 0.3
-LEAST_DOUBT = 0.02
+LEAST_DOUBT = 0.05
 """Below it, pass II hardly ever changes the answer, so the budget is left unspent."""
 
 

@@ -108,8 +108,8 @@ def tallies(table: pa.Table) -> list[Tally]:
 def intervals(of_split: list[Tally]) -> Iterator[Row]:
     """Bootstrap by speaker. Every system gets the same draws, so that differences are paired."""
     count = of_split[0].speakers.max() + 1
-    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-    draws = np.vstack([np.ones(count), draws])
+    resamples = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
+    draws = np.vstack([np.ones(count), resamples])
     metrics = {each.which["system"]: each.metrics(draws) for each in of_split}
     baselines = {baseline_of(set(metrics)), "uniform", "similarity"} & metrics.keys()
     for each in of_split:

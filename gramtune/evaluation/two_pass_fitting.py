@@ -60,9 +60,9 @@ class TwoPassFitter:
 
     def with_margin(self, margin: float, among: Flags) -> TwoPass:
         right, meant = self._labels(margin, among)
-        count = self._variant.penalties
-        penalties = _penalties(self._evidence[margin], right, meant, count) if count else (0, 0)
-        return TwoPass(margin, *penalties, confirm=self._variant.confirm)
+        evidence, count = self._evidence[margin], self._variant.penalties
+        penalty, disagreement = _penalties(evidence, right, meant, count)
+        return TwoPass(margin, penalty, disagreement, self._variant.confirm)
 
     def _labels(self, margin: float, among: Flags) -> tuple[Flags, Flags]:
         """Which hypotheses are right, and which have a meaning to be right or wrong about."""
@@ -86,7 +86,7 @@ def _penalties(evidence: Evidence, right: Flags, meant: Flags, count: int) -> tu
     """LDA weighs P and the flags. A flag's weight, in units of P's, is its penalty."""
     features = np.column_stack([evidence.posterior, evidence.close, evidence.disputed])
     features[:, 1 + count :] = 0
-    if not can_discriminate(right[meant]):
+    if not count or not can_discriminate(right[meant]):
         return 0.0, 0.0
     lda = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=1e-3)
     posterior, close, disputed = lda.fit(features[meant], right[meant]).coef_[0]

@@ -50,10 +50,7 @@ def _problems(task: Task) -> Iterator[InputError]:
         if sources:
             yield from unknown_concepts(utterances, sources, manifest)
             yield from _impossible_labels(utterances, sources, manifest)
-        for each in (each for each in utterances if each.recording):
-            for error in _raised(read_audio, each.recording):
-                problem = f"{each.audio_filepath} {error.problem}"
-                yield InputError(problem, error.remedy, manifest, each.line)
+        yield from _unreadable(utterances, manifest)
 
 
 def _raised(function: Callable[[Any], object], argument: object) -> Iterator[InputError]:
@@ -61,6 +58,13 @@ def _raised(function: Callable[[Any], object], argument: object) -> Iterator[Inp
         function(argument)
     except InputError as error:
         yield error
+
+
+def _unreadable(utterances: Sequence[Utterance], manifest: str) -> Iterator[InputError]:
+    for each in (each for each in utterances if each.recording):
+        for error in _raised(read_audio, each.recording):
+            problem = f"{each.audio_filepath} {error.problem}"
+            yield InputError(problem, error.remedy, manifest, each.line)
 
 
 def _ambiguities(sources: Sources, task: Task) -> Iterator[InputError]:

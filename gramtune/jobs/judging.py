@@ -67,7 +67,9 @@ class Judge:
             for system_name, system in fitted.tuned.systems.items():
                 is_published = (fanout, system_name) == (job.published, BEST)
                 verdicts = (
-                    self._recognizer.decide(first, second) if is_published else decide(system)
+                    self._recognizer.decide(list(filter(None, first)), second)
+                    if is_published
+                    else decide(system)
                 )
                 made[fanout, system_name] = decisions(fanout, system_name, system, verdicts)
         for budget, system in fitted.tuned.by_budget.items():

@@ -42,7 +42,8 @@ def entry_blocks(job: Job) -> Iterator[tuple[Block, list[int]]]:
 
 
 def similarities(fanout: int, found: Iterable[Neighbours]) -> Similarities:
-    lambdas, nearest = {}, []
+    lambdas: dict[str, float] = {}
+    nearest: list[str] = []
     for block in sorted(found, key=lambda block: block.words[0]):
         lambdas |= dict(zip(block.words, block.lambdas.tolist(), strict=True))
         nearest += block.entries[:, 0].tolist()

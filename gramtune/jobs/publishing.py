@@ -31,7 +31,8 @@ def part(name: str, place: int, rows: Iterable[Row]) -> Part:
     return name, (place, to_parquet(name, [pa.Table.from_pylist(list(rows), SCHEMAS[name])]))
 
 
-def write_parquet(name: str, parts: Iterable[tuple[int, bytes]], job: Job) -> None:
+def write_parquet(file: tuple[str, Iterable[tuple[int, bytes]]], job: Job) -> None:
+    name, parts = file
     job.draft.write(name, to_parquet(name, (from_parquet(data) for _, data in sorted(parts))))
 
 
@@ -46,10 +47,10 @@ def write_graph(fitted: Fitted, job: Job) -> Iterator[Part]:
         for (word, value), nearest, penalty in zip(*columns, strict=True)
     )
     yield part("similarity.parquet", fanout, rows)
-    for name, rows in ("sweep", fitted.tuned.sweep), ("selection", fitted.tuned.selection):
-        if rows:
+    for name, tried in ("sweep", fitted.tuned.sweep), ("selection", fitted.tuned.selection):
+        if tried:
             yield part(
-                f"reports/{name}.parquet", fanout, (row | {"fanout": fanout} for row in rows)
+                f"reports/{name}.parquet", fanout, (row | {"fanout": fanout} for row in tried)
             )
     if fanout == job.published:
         job.draft.write(RECOGNIZER_FILE, fitted.specification(job).to_bytes())

@@ -106,7 +106,7 @@ def _batches(inputs: Inputs) -> list[list[Utterance]]:
             return key(repr(each.nbest))
         return key(inputs.fingerprints[each.recording.location], repr(each.recording.offset))
 
-    batches = defaultdict(list)
+    batches: dict[int, list[Utterance]] = defaultdict(list)
     for name, _, each in sorted((identity(each), each.index, each) for each in inputs.utterances):
         batch = int(name, 16) % count
         # Copies of one recording all land together, however many there are.

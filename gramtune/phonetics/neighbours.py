@@ -46,13 +46,13 @@ class Neighbours:
         indices, similarities = nearest(crf, words.pronunciations, entries.pronunciations, TOP_N)
         return cls(words.words, np.array([*entries.words, ""])[indices], similarities)
 
-    def merged(self, other: Self) -> Self:
+    def merged(self, other: Self, n: int = TOP_N) -> Self:
         """The same words, against both sets of entries. Ties go by the alphabet, in any order."""
         entries = np.hstack([self.entries, other.entries])
         similarities = np.hstack([self.similarities, other.similarities])
-        best = np.lexsort((entries, entries == "", -similarities))[:, :TOP_N]
-        kept = (np.take_along_axis(each, best, axis=1) for each in (entries, similarities))
-        return type(self)(self.words, *kept)
+        best = np.lexsort((entries, entries == "", -similarities))[:, :n]
+        rows = np.arange(len(best))[:, None]
+        return type(self)(self.words, entries[rows, best], similarities[rows, best])
 
     @property
     def lambdas(self) -> NDArray[np.float64]:

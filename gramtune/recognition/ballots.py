@@ -77,7 +77,7 @@ def _opinions(ranking: Ranking) -> list[_Opinion]:
 
 def _nominate(opinions: Sequence[_Opinion]) -> list[Reading]:
     """Where both passes offer a meaning, the later one's words stand for it."""
-    nominees = {}
+    nominees: dict[str, Reading] = {}
     for opinion in opinions:
         meant = [reading for reading, _, _ in opinion.values() if reading and reading.meaning]
         nominees |= {reading.key: reading for reading in meant[:CANDIDATES_PER_PASS]}

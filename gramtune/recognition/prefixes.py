@@ -101,7 +101,8 @@ class PrefixTree:
                     break  # So were its own prefixes, at no greater cost.
                 seen.add(piece)
                 costs.update(dict.fromkeys(tokens_of.get(piece, ()), cost))
-        return Menu(np.array([*costs], np.int64), np.float32([*costs.values()]), costed[0][0])
+        tokens, charges = np.array([*costs], np.int64), np.array([*costs.values()], np.float32)
+        return Menu(tokens, charges, costed[0][0])
 
     @cached_property
     def _pause_menu(self) -> Menu:

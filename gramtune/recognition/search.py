@@ -74,12 +74,12 @@ class Level:
 class Beam:
     """One clip's search of one graph."""
 
-    def __init__(self, tree: PrefixTree | AnyText, clip: int, width: int, search: Search) -> None:
+    def __init__(self, tree: PrefixTree | AnyText, clip: int, search: Search) -> None:
         self.clip = clip
         self.prefixes = [Prefix("", "", 0.0, clip)]
         self.finished: dict[str, float] = {}
         self._outlook = tree.outlook
-        self._width, self._beam, self._weight = width, search.beam, search.lm_weight
+        self._width, self._beam, self._weight = search.width, search.beam, search.lm_weight
         self._best_finished = -inf
 
     def advance(self, level: Level) -> None:
@@ -149,8 +149,9 @@ def search_clips(
     rows[:, END] = -inf
     rows -= np.log(np.exp(rows).sum(axis=1, keepdims=True))
 
-    widths = [(AnyText(), search.free_width), *((tree, search.width) for tree in trees)]
-    beams = [Beam(tree, n, width, search) for n in range(len(clips)) for tree, width in widths]
+    searches: list[tuple[PrefixTree | AnyText, Search]] = [(AnyText(), search.free)]
+    searches += [(tree, search) for tree in trees]
+    beams = [Beam(tree, clip, each) for clip in range(len(clips)) for tree, each in searches]
     limits = [SPARE_TOKENS + TOKENS_PER_SECOND * len(clip) // SAMPLE_RATE for clip in clips]
     live, length = beams, 0
     while live:

@@ -31,7 +31,7 @@ class Weighting:
         known = np.array([word != ANY_WORD for word in words], bool)
         similarities = np.array([lambdas.get(word, 0.0) for word in words])
         by_sound = similarity_penalty(similarities, self.tau, self.alpha)
-        return (by_sound + uniform_penalty(self.delta)) * known
+        return np.where(known, by_sound + uniform_penalty(self.delta), 0.0)
 
 
 @dataclass(frozen=True)

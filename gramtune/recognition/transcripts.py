@@ -48,9 +48,14 @@ class Search(NamedTuple):
     beam: float
     """None that is this many nats behind the best."""
     free_width: int
-    """The width of the search that runs beside it, held to no graph."""
+    free_beam: float
     lm_weight: float = 1.0
 
+    @property
+    def free(self) -> "Search":
+        """The search that runs beside it, held to no graph."""
+        return self._replace(width=self.free_width, beam=self.free_beam)
 
-NARROW = Search(width=4, beam=7.0, free_width=1)
-WIDE = Search(width=6, beam=8.0, free_width=2)
+
+NARROW = Search(width=4, beam=6.5, free_width=1, free_beam=0.5)
+WIDE = Search(width=6, beam=8.0, free_width=2, free_beam=5.0)

@@ -26,7 +26,9 @@ class Verdicts:
         """`referred` marks the clips that go to pass II at any threshold."""
         meant = np.array([reading.meaning is not None for reading in readings], bool)
         confidences = as_confidence(probabilities) * meant
-        return cls(readings, confidences, np.where(referred, -np.inf, 0), referred * 1.0)
+        return cls(
+            readings, confidences, np.where(referred, -np.inf, 0), np.where(referred, 1.0, 0)
+        )
 
     def accepted(self, threshold: float) -> Flags:
         return (self.confidences >= threshold) & (self.confidences > 0)
@@ -38,7 +40,7 @@ class Verdicts:
 def as_confidence(probabilities: Floats) -> Floats:
     """No evidence makes a meaning certain, or impossible."""
     step = 10.0**-DECIMALS
-    return np.round(np.clip(probabilities, step, 1 - step), DECIMALS)
+    return probabilities.clip(step, 1 - step).round(DECIMALS)
 
 
 def log_softmax(utilities: Floats) -> Floats:

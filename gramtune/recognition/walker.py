@@ -84,7 +84,7 @@ class Walker:
         for state, paths in self.frontier(text).items():
             for trace, path in paths.items():
                 _keep(ends, trace, path._replace(cost=path.cost + self.exits(state).final_cost))
-        readings = [Reading(*_interpret(trace), *path) for trace, path in ends.items()]
+        readings = [_reading(trace, path) for trace, path in ends.items()]
         return sorted(readings, key=lambda reading: reading.cost)
 
     def _frontier(self, text: str) -> Frontier:
@@ -148,6 +148,11 @@ class Walker:
                     Arc(cost + extra, to, word, markup, in_lm)
                 )
         return exits
+
+
+def _reading(trace: Words, path: Path) -> Reading:
+    meaning, key = _interpret(trace)
+    return Reading(meaning, key, path.cost, path.words, path.lm_words)
 
 
 @lru_cache(REMEMBERED_TEXTS)

@@ -1,6 +1,10 @@
 """Recordings through the recognizers, a batch at a time."""
 
+from typing import Any
+
 import apache_beam as beam
+from apache_beam.pvalue import PCollection
+from apache_beam.transforms import combiners
 
 from gramtune.evaluation.decisions import Row
 from gramtune.jobs import fitting
@@ -11,25 +15,25 @@ from gramtune.jobs.staging import Batch
 
 
 @beam.ptransform_fn
-def DecodeRecordings(pipeline: beam.Pipeline, batches: list[Batch], job: Job) -> beam.PCollection:
+def DecodeRecordings(pipeline: beam.Pipeline, batches: list[Batch], job: Job) -> Any:
     """A `HeardBatch` for each batch."""
     return pipeline | beam.Create(batches) | beam.Map(decode, job)
 
 
 @beam.ptransform_fn
-def ListUnreadable(heard: beam.PCollection, total: int) -> beam.PCollection:
+def ListUnreadable(heard: PCollection[Any], total: int) -> Any:
     """The one part of errors.parquet. Too many errors fail the job."""
-    errors = heard | beam.FlatMap(lambda batch: batch.errors) | beam.combiners.ToList()
+    errors = heard | beam.FlatMap(lambda batch: batch.errors) | combiners.ToList()
     return errors | beam.Map(_errors_part, total)
 
 
 @beam.ptransform_fn
-def DrawTuneSplit(heard: beam.PCollection, job: Job) -> beam.PCollection:
+def DrawTuneSplit(heard: PCollection[Any], job: Job) -> Any:
     """The one `TuneSplit`."""
     return (
         heard
         | beam.FlatMap(fitting.examples)
-        | beam.combiners.Top.Of(fitting.MOST_EXAMPLES, key=lambda each: each.lot, reverse=True)
+        | combiners.Top.Of(fitting.MOST_EXAMPLES, key=lambda each: each.lot, reverse=True)
         | beam.Map(fitting.tune_split, job)
     )
 

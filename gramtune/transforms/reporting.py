@@ -1,10 +1,12 @@
 """From decisions to counts, from counts to Parquet files, and from those to a release."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import apache_beam as beam
 import pyarrow as pa
-from apache_beam.pvalue import AsIter, AsList
+from apache_beam.pvalue import AsIter, AsList, PCollection
+from apache_beam.transforms import combiners
 from apache_beam.utils.shared import Shared
 
 from gramtune.evaluation.summaries import concept_rows
@@ -30,12 +32,12 @@ class JudgeBatches(beam.DoFn):
 
 
 @beam.ptransform_fn
-def CountOutcomes(judged: beam.PCollection) -> beam.PCollection:
+def CountOutcomes(judged: PCollection[Any]) -> Any:
     """The parts of every report that is made from decisions."""
 
-    def total(name: str) -> beam.PCollection:
+    def total(name: str, *more: str) -> Any:
         tables = judged | f"Take {name}" >> beam.Map(getattr, name)
-        return tables | f"Add {name}" >> beam.CombineGlobally(SumCounts())
+        return tables | f"Add {name}" >> beam.CombineGlobally(SumCounts(("count", *more)))
 
     return (
         judged
@@ -44,32 +46,34 @@ def CountOutcomes(judged: beam.PCollection) -> beam.PCollection:
         | "Summarize" >> beam.FlatMapTuple(publishing.summarize),
         total("budgets") | beam.Map(publishing.summarize_budgets),
         total("concepts") | beam.Map(_concepts_part),
-        total("transitions") | beam.Map(_transitions_part),
+        total("transitions", "won_back") | beam.Map(_transitions_part),
         judged | beam.FlatMap(_utterance_parts),
     ) | beam.Flatten()
 
 
 @beam.ptransform_fn
 def Publish(
-    fitted: beam.PCollection,
+    fitted: PCollection[Any],
     plan: Plan,
-    parts: Sequence[beam.PCollection] = (),
-    heard: beam.PCollection | None = None,
+    parts: Sequence[PCollection[Any]] = (),
+    heard: PCollection[Any] | None = None,
     tolerance: Tolerance | None = None,
-) -> beam.PCollection:
+) -> Any:
     """Write the graphs and the Parquet files and, when all are there, the manifest."""
     written = (
         (fitted | "Write graphs" >> beam.FlatMap(publishing.write_graph, plan.job), *parts)
         | beam.Flatten()
         | beam.GroupByKey()
-        | "Write Parquet" >> beam.Map(lambda file: publishing.write_parquet(*file, plan.job))
+        | "Write Parquet" >> beam.Map(publishing.write_parquet, plan.job)
     )
     return (
         written
-        | "Wait for all" >> beam.combiners.Count.Globally()
+        | "Wait for all" >> combiners.Count.Globally()
         | "Seal"
         >> beam.Map(
-            lambda _, *results: publishing.publish(plan.manifest, plan.job, *results, tolerance),
+            lambda _, chosen, used: publishing.publish(
+                plan.manifest, plan.job, chosen, used, tolerance
+            ),
             AsList(fitted),
             AsIter(heard) if heard else (),
         )

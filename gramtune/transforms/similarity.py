@@ -1,27 +1,33 @@
 """The similarity matrix, sharded in blocks and never held whole."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import reduce
+from typing import Any
 
 import apache_beam as beam
+from apache_beam.pvalue import PCollection
 
 from gramtune.jobs.job import Job
 from gramtune.jobs.neighbours import entry_blocks, similarities, word_blocks
 from gramtune.phonetics.crf import PhoneCrf
-from gramtune.phonetics.neighbours import Block, Neighbours
+from gramtune.phonetics.neighbours import TOP_N, Block, Neighbours
 
 Entries = tuple[Block, Sequence[Hashable]]
 """A block of entries, and the names of the lists that it is part of."""
 
 
+@dataclass
 class TopN(beam.CombineFn):
     """Merges one block of words' neighbours from several blocks of entries."""
+
+    n: int = TOP_N
 
     def create_accumulator(self) -> Neighbours | None:
         return None
 
     def add_input(self, best: Neighbours | None, more: Neighbours | None) -> Neighbours | None:
-        return best.merged(more) if best and more else best or more
+        return best.merged(more, self.n) if best and more else best or more
 
     def merge_accumulators(self, parts: Iterable[Neighbours | None]) -> Neighbours | None:
         return reduce(self.add_input, parts, None)
@@ -32,8 +38,8 @@ class TopN(beam.CombineFn):
 
 @beam.ptransform_fn
 def NearestEntries(
-    words: beam.PCollection, entries: beam.PCollection, crf: beam.PCollection
-) -> beam.PCollection:
+    words: PCollection[Any], entries: PCollection[Any], crf: PCollection[Any]
+) -> Any:
     """From blocks of words to (name of a list of entries, Neighbours), one for each block."""
     return (
         words
@@ -46,7 +52,7 @@ def NearestEntries(
 
 
 @beam.ptransform_fn
-def MeasureSimilarity(crf: beam.PCollection, job: Job) -> beam.PCollection:
+def MeasureSimilarity(crf: PCollection[Any], job: Job) -> Any:
     """From the CRF to the `Similarities` of each fanout."""
     jobs = crf.pipeline | "Begin" >> beam.Create([job])
     entries = jobs | "Block entries" >> beam.FlatMap(entry_blocks)

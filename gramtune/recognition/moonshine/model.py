@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -21,12 +22,22 @@ CONVOLUTIONS = (127, 64), (7, 3), (3, 2)
 SHORTEST_CLIP = 895
 
 
+@cache
+def _share_one_arena() -> None:
+    """With a pool of its own, each of our many sessions would hoard its largest batch."""
+    cpu = onnxruntime.OrtMemoryInfo(
+        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    )
+    onnxruntime.create_and_register_allocator(cpu, onnxruntime.OrtArenaCfg({}))
+
+
 def _session(file: Path) -> onnxruntime.InferenceSession:
+    _share_one_arena()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # Beam gives each core its own worker.
     options.log_severity_level = 3
-    # Shapes change with every call, so a session's own pool would only hoard memory.
-    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    options.enable_mem_pattern = False  # Shapes change with every call.
+    options.add_session_config_entry("session.use_env_allocators", "1")
     return onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
 
 
