@@ -13,7 +13,7 @@ from gramtune.phonetics.phones import Pronunciation
 
 TOP_N = 2
 # A block of many entries lets `nearest` rule more of them out unseen.
-WORDS_PER_BLOCK = 8192
+WORDS_PER_BLOCK = 16_384
 ENTRIES_PER_BLOCK = 65_536
 
 

@@ -61,7 +61,6 @@ class Recognizer:
         self.system = specification.system
         self._models = specification.models
         self._graph = Walker(graph, specification.homophones)
-        self._search = NARROW._replace(lm_weight=self.system.weighting.lm_weight)
 
     @classmethod
     def load(cls, location: Location, models: Sequence[str] | None = None) -> Self:
@@ -117,12 +116,12 @@ class Recognizer:
         pairs = zip(first, second, strict=True)
         seconds = [two or one._replace(embedding=b"") for one, two in pairs]
         tables = Hypotheses(first, self._graph), Hypotheses(seconds, self._graph)
-        return self.system.policy.decide(*(each.rank(self._search.lm_weight) for each in tables))
+        return self.system.policy.decide(*(each.rank(self.system.weighting.lm_weight) for each in tables))
 
     def _transcribe(self, which: int, clips: Sequence[Samples]) -> list[Transcripts]:
         if not clips:
             return []
-        return load_engine(self._models[which]).transcribe(clips, [self._graph], self._search)
+        return load_engine(self._models[which]).transcribe(clips, [self._graph], NARROW)
 
 
 def _samples(audio: Audio, sample_rate: int) -> Samples:

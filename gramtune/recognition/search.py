@@ -1,8 +1,8 @@
 """A token beam search that walks G.
 
 Each clip has one beam for each graph and a free one. They advance together, and a prefix that
-several of them hold is scored once. A beam never looks at another, so what it finds does not
-depend on the other graphs or clips.
+several of them hold is scored once. A graph's beam looks only at its clip's free one, so what it
+finds does not depend on the other graphs or clips.
 """
 
 from collections.abc import Sequence
@@ -29,6 +29,8 @@ SPARE_TOKENS = 8
 # to skip the graph cost of the rest. An ending below this log probability is charged steeply.
 ABRUPT_ENDING = -5.0
 ABRUPTNESS_COST = 10.0
+# A prefix so many nats behind the free search, and one more for each token, would be rejected.
+HOPELESS = 12.0
 CONTRACTIONS = frozenset({"s", "t", "d", "m", "ll", "re", "ve"})
 
 
@@ -82,7 +84,11 @@ class Beam:
         self._width, self._beam, self._weight = search.width, search.beam, search.lm_weight
         self._best_finished = -inf
 
-    def advance(self, level: Level) -> None:
+    @property
+    def best_score(self) -> float:
+        return max([self._best_finished, *(prefix.score for prefix in self.prefixes)])
+
+    def advance(self, level: Level, least_score: float) -> None:
         """Keep the best children. They rank by log probability less weighted graph cost."""
         self._finish(level)
         floor = self._best_finished - self._beam
@@ -103,7 +109,7 @@ class Beam:
             if twin := kept.get(written):
                 # Twins differ only in letter case or tokens. The likelier predicts for both.
                 kept[written] = twin._replace(score=_log_add(twin.score, score))
-            elif len(kept) < self._width:
+            elif len(kept) < self._width and score > least_score:
                 paused = parent.paused + step if written[0].rstrip() == parent.text.rstrip() else 0
                 kept[written] = Prefix(*written, score, level.child(parent.row, token), paused)
         self.prefixes = list(kept.values())
@@ -149,15 +155,15 @@ def search_clips(
     rows[:, END] = -inf
     rows -= np.log(np.exp(rows).sum(axis=1, keepdims=True))
 
-    searches: list[tuple[PrefixTree | AnyText, Search]] = [(AnyText(), search.free)]
-    searches += [(tree, search) for tree in trees]
-    beams = [Beam(tree, clip, each) for clip in range(len(clips)) for tree, each in searches]
+    free = [Beam(AnyText(), clip, search.free) for clip in range(len(clips))]
+    beams = free + [Beam(tree, clip, search) for clip in range(len(clips)) for tree in trees]
     limits = [SPARE_TOKENS + TOKENS_PER_SECOND * len(clip) // SAMPLE_RATE for clip in clips]
     live, length = beams, 0
     while live:
         level = Level(rows, model.pieces, 2 * search.width)
         for beam in live:
-            beam.advance(level)
+            leader = free[beam.clip]
+            beam.advance(level, -inf if beam is leader else leader.best_score - HOPELESS - length)
         length += 1
         live = [beam for beam in live if beam.prefixes and length <= limits[beam.clip]]
         if live:

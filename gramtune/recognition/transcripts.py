@@ -57,5 +57,5 @@ class Search(NamedTuple):
         return self._replace(width=self.free_width, beam=self.free_beam)
 
 
-NARROW = Search(width=4, beam=6.5, free_width=1, free_beam=0.5)
-WIDE = Search(width=6, beam=8.0, free_width=2, free_beam=5.0)
+NARROW = Search(width=8, beam=6.0, free_width=1, free_beam=0.5)
+WIDE = Search(width=8, beam=7.5, free_width=2, free_beam=5.0)

@@ -78,4 +78,5 @@ class TwoPass:
 
     def _probability(self, scores: Floats) -> Floats:
         slope, intercept = self.calibration
-        return np.asarray(np.exp(-np.logaddexp(0, -(slope * scores + intercept))), np.float64)
+        probabilities: Floats = np.exp(-np.logaddexp(0, -(slope * scores + intercept)))
+        return probabilities
