@@ -84,8 +84,13 @@ class Walker:
         for state, paths in self.frontier(text).items():
             for trace, path in paths.items():
                 _keep(ends, trace, path._replace(cost=path.cost + self.exits(state).final_cost))
-        readings = [_reading(trace, path) for trace, path in ends.items()]
-        return sorted(readings, key=lambda reading: reading.cost)
+        # "66" reaches one entry as "sixty six" and as "six six", and must not count twice.
+        distinct: dict[tuple[str, Words], Reading] = {}
+        for trace, path in sorted(ends.items(), key=lambda end: end[1].cost):
+            meaning, key = _interpret(trace)
+            reading = Reading(meaning, key, path.cost, path.words, path.lm_words)
+            distinct.setdefault((key, path.lm_words), reading)
+        return list(distinct.values())
 
     def _frontier(self, text: str) -> Frontier:
         """Where the written words lead."""
@@ -148,11 +153,6 @@ class Walker:
                     Arc(cost + extra, to, word, markup, in_lm)
                 )
         return exits
-
-
-def _reading(trace: Words, path: Path) -> Reading:
-    meaning, key = _interpret(trace)
-    return Reading(meaning, key, path.cost, path.words, path.lm_words)
 
 
 @lru_cache(REMEMBERED_TEXTS)

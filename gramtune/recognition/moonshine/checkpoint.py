@@ -71,12 +71,16 @@ def rebuilt(model: str) -> Path:
 
 
 def _fetch(model: str, scratch: Path) -> Path:
-    if model not in PUBLISHED:
-        (scratch / "onnx").mkdir()
-        for name in FILES:
-            (scratch / name).write_bytes(read_bytes(locate(model) / name))
-        return scratch
+    if model in PUBLISHED:
+        return download(model)
+    (scratch / "onnx").mkdir()
+    for name in FILES:
+        (scratch / name).write_bytes(read_bytes(locate(model) / name))
+    return scratch
 
+
+def download(model: str) -> Path:
+    """A published model's own files."""
     from huggingface_hub import snapshot_download
 
     source = PUBLISHED[model]
