@@ -4,14 +4,15 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from gramtune.report.results import Results
-from gramtune.report.tables import Tables
+from gramtune.report.tables import BEST, Tables
 from gramtune.report.vocabulary import Vocabulary
 
 MOST_STEPS = 6
 SURE = 0.9
 """A confidence at which an error is as likely to be the label's as the recognizer's."""
 TOO_ALIKE = 0.95
-WORTHWHILE_GAIN = 1.0
+WORTHWHILE_GAIN, COSTLY_CAUTION = 1.0, 3.0
+"""In points of CA."""
 WEAK_CONCEPT_GAP, WEAK_CONCEPT_ERRORS = 10.0, 5
 FREQUENT = 5
 
@@ -54,19 +55,31 @@ def _on_promises(tables: Tables, results: Results) -> Iterator[Step]:
             "Add calls like theirs to the tune split, or lower target_fa."
         )
         yield Step("Bring FA down", reason, "threshold")
+    elif (spare := _ca_within(results, target) - results.headline.ca.value) >= COSTLY_CAUTION:
+        reason = (
+            f"The threshold is cautious: a lower one gives {spare:.0f} points more CA within the "
+            "FA target. More tune speakers tighten the bound that sets it."
+        )
+        yield Step("Enlarge the tune split", reason, "threshold")
+
+
+def _ca_within(results: Results, target_fa: float) -> float:
+    best = results.points[BEST]
+    return max(
+        (ca for ca, fa in zip(best["ca"], best["fa"], strict=True) if fa <= target_fa), default=0
+    )
 
 
 def _on_errors(results: Results) -> Iterator[Step]:
     if uncovered := results.uncovered:
-        reason = (
-            f"{_some(sum(each.count for each in uncovered), 'utterance')} were heard word for word "
-            f"but missed their meaning, such as {_quoted(each.text for each in uncovered)}."
-        )
-        yield Step("Check that the grammars cover these phrases", reason, "phrases")
+        count = _some(sum(each.meanings.total() for each in uncovered), "error")
+        examples = _quoted(each.text for each in uncovered)
+        reason = f"No grammar gives {examples} the labelled meaning. Such gaps cause {count}."
+        yield Step("Add missing phrases to the grammars", reason, "phrases")
     if sure := sum(row["accepted"] and row["confidence"] >= SURE for row in results.errors):
         reason = (
             f"{_some(sure, 'false accept')} had a confidence of {SURE} or more. "
-            "Such an error is often a wrong label."
+            "Rule out wrong labels first."
         )
         yield Step("Listen to the most confident errors", reason, "errors")
 
@@ -90,7 +103,7 @@ def _on_settings(tables: Tables, results: Results) -> Iterator[Step]:
             yield Step(f"Work on “{row['concept']}”", reason, "concepts")
             break
     yield from _on_budget(tables)
-    if frequent := [each.text for each in results.unlabelled if each.count >= FREQUENT]:
+    if frequent := [each.text for each in results.unlabelled if each.meanings.total() >= FREQUENT]:
         reason = f"Callers often say {_quoted(frequent)}, to which no label gives a meaning."
         yield Step("Decide whether frequent phrases need a concept", reason, "phrases")
     if results.headline.doubts and tables.split == "test":
@@ -107,7 +120,7 @@ def _on_budget(tables: Tables) -> Iterator[Step]:
     better = [each for each in merits if each > budget and merits[each] >= now + WORTHWHILE_GAIN]
     if better:
         reason = (
-            f"With second_pass_budget = {min(better):g}, CA at FA 2–4% on the tune split is "
+            f"With a second_pass_budget of {min(better):g}, CA at FA 2–4% on the tune split is "
             f"{merits[min(better)] - now:.1f} points higher."
         )
         yield Step("Allow pass II more often", reason, "second-pass")

@@ -12,10 +12,12 @@ Figure = dict[str, Any]
 
 POINTS_PER_CURVE = 300
 POINT_COLUMNS = ("threshold", *COUNT_NAMES, "ca", "fa", "second_pass_rate")
+LEAST_COLOUR_RANGE = 5
+"""In points of CA, so that a flat sweep looks flat."""
 CA_AT_FA = "CA at FA 2–4% (%)"
 
 _INK, _GREY, _TEAL = "#1d2733", "#98a2ae", "#0b6e75"
-_LINES = {
+_LINES: dict[str, Figure] = {
     "grammar-only": {"color": _GREY, "dash": "dot"},
     "as-is": {"color": "#56616e"},
     "uniform": {"color": "#dba23a"},
@@ -81,15 +83,15 @@ def ca_against_fanout(tables: Tables) -> Figure:
 
 
 def second_pass_share(tables: Tables, points: dict[str, dict[str, list[float]]]) -> Figure:
-    best, hover = tables.systems[BEST], "%{y:.1f}% to pass II at FA %{x:.2f}%"
+    best, hover = tables.systems[BEST], "%{y:.1f}% to pass II at %{x}"
     traces = [
-        _line(system, each["fa"], each["second_pass_rate"], hover)
+        _line(system, each["threshold"], each["second_pass_rate"], hover)
         for system, each in points.items()
         if system == BEST or system.startswith("two-pass")
     ]
     return _figure(
-        [*traces, _marker(best["fa"], best["second_pass_rate"])],
-        ca_against_fa(tables, points)["layout"]["xaxis"],
+        [*traces, _marker(best["threshold"], best["second_pass_rate"])],
+        _axis("threshold", range=[0, 1.02]),
         _axis("sent to pass II (%)", rangemode="tozero"),
     )
 
@@ -109,6 +111,8 @@ def heat_map(tables: Tables, tuned: Row, rule: Row) -> Figure:
         "hovertemplate": "%{z:.1f}% at %{customdata}<extra></extra>",
         "colorscale": [[0, "#f6f1e7"], [0.6, "#a5cfc8"], [1, _TEAL]],
         "colorbar": {"thickness": 10, "outlinewidth": 0, "ticksuffix": "%"},
+        "zmin": min(*merit.values(), max(merit.values()) - LEAST_COLOUR_RANGE),
+        "zmax": max(merit.values()),
         "xgap": 1,
         "ygap": 1,
     }

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Self
 
-from gramtune.report import charts, comparisons
+from gramtune.report import charts, comparisons, mistakes
 from gramtune.report.headline import Estimate, Headline
-from gramtune.report.mistakes import Mistakes, Phrase
+from gramtune.report.mistakes import Phrase
 from gramtune.report.recordings import with_audio
 from gramtune.report.tables import Row, Tables
 
@@ -34,7 +34,8 @@ class Results:
 
     @classmethod
     def of(cls, tables: Tables, embed_audio: bool) -> Self:
-        headline, mistakes = Headline.of(tables), Mistakes(tables)
+        headline = Headline.of(tables)
+        errors, error_count = mistakes.most_confident_errors(tables)
         points, gaps = charts.operating_points(tables), list(comparisons.rule_gaps(tables))
         unreadable = tables.table("reports/errors")
         figures = {
@@ -55,11 +56,11 @@ class Results:
             concepts=comparisons.concepts(tables),
             fanout_losses=comparisons.fanout_losses(tables, headline.baseline),
             tuning_changes=comparisons.tuning_changes(tables),
-            confusions=mistakes.confusions(),
-            unlabelled=mistakes.unlabelled_phrases(),
-            uncovered=mistakes.uncovered_phrases(),
-            error_count=len(mistakes),
-            errors=list(with_audio(mistakes.most_confident(), embed_audio)),
+            confusions=mistakes.confusions(tables),
+            unlabelled=mistakes.unlabelled_phrases(tables),
+            uncovered=mistakes.uncovered_phrases(tables),
+            error_count=error_count,
+            errors=list(with_audio(errors, embed_audio)),
             unreadable_count=len(unreadable),
             unreadable=unreadable.slice(0, MOST_UNREADABLE).to_pylist(),
             points=points,

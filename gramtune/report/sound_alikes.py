@@ -49,7 +49,8 @@ def sound_alikes(entries: Sequence[Entry], pronunciations: Pronunciations) -> li
             break
         one, other = compared[place // _NEIGHBOURS], compared[indices.flat[place]]
         ours, theirs = _differing(one.words, other.words)
-        if one.key != other.key and (key := frozenset((ours, theirs))) not in pairs:
+        key = frozenset((ours, theirs))
+        if key not in pairs and one.key != other.key and not _differ_twice(ours, theirs):
             similarity = nearest(crf, [ways(ours)], [ways(theirs)], 1)[1].item()
             pairs[key] = SoundAlike(one, other, similarity)
     alike = (pair for pair in pairs.values() if pair.similarity >= LEAST_SIMILARITY)
@@ -96,3 +97,8 @@ def _differing(one: Words, other: Words) -> tuple[Words, Words]:
     while one[1:] and other[1:] and one[-1] == other[-1]:
         one, other = one[:-1], other[:-1]
     return one, other
+
+
+def _differ_twice(one: Words, other: Words) -> bool:
+    """A rule's sentences combine their differences, and each of these has a pair of its own."""
+    return one != other and min(len(one), len(other)) > 1 and not set(one).isdisjoint(other)

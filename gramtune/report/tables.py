@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from gramtune.graph.class_graph import GRAPH_FILES, ClassGraph, graph_folder
 from gramtune.schemas.manifest import Manifest
 
 Row = dict[str, Any]
@@ -43,6 +44,11 @@ class Tables:
     def shown(self, name: str, **equal: Any) -> list[Row]:
         """A report's rows for the published fanout and the split that the page shows."""
         return self.rows(f"reports/{name}", fanout=self.manifest.fanout, split=self.split, **equal)
+
+    @cached_property
+    def graph(self) -> ClassGraph:
+        folder = graph_folder(self.manifest.fanout)
+        return ClassGraph.from_files({name: self.read(f"{folder}/{name}") for name in GRAPH_FILES})
 
     @cached_property
     def summary(self) -> list[Row]:

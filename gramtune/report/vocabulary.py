@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Self
 
 from gramtune.grammar.words import spoken_words
-from gramtune.graph.class_graph import GRAPH_FILES, ClassGraph, graph_folder
 from gramtune.report.entries import Entry, entries_of
 from gramtune.report.sound_alikes import SoundAlike, sound_alikes
 from gramtune.report.tables import Row, Tables
@@ -29,13 +28,11 @@ class Vocabulary:
 
     @classmethod
     def of(cls, tables: Tables, errors: Sequence[Row]) -> Self:
-        fanout = tables.manifest.fanout
-        files = {name: tables.read(f"{graph_folder(fanout)}/{name}") for name in GRAPH_FILES}
-        entries = entries_of(ClassGraph.from_files(files))
+        entries = entries_of(tables.graph)
         lexicon = tables.table("pronunciations").to_pydict()
         phones = dict(zip(lexicon["word"], lexicon["phones"], strict=True))
         guessed = [word for word, flag in zip(phones, lexicon["guessed"], strict=True) if flag]
-        words = tables.table("similarity", fanout=fanout).sort_by(
+        words = tables.table("similarity", fanout=tables.manifest.fanout).sort_by(
             [("penalty", "descending"), ("lambda", "descending"), ("word", "ascending")]
         )
         pronunciations = {

@@ -59,7 +59,7 @@ function connectFilters(form) {
         words.every((word) => texts[index].includes(word));
       row.hidden = !fits || ++matches > most;
     });
-    find("#matches").value = `${matches.toLocaleString("en")} of ${rows.length.toLocaleString("en")}`;
+    find("#found").value = `${matches.toLocaleString("en")} of ${rows.length.toLocaleString("en")}`;
     find("#more").hidden = matches <= most;
     find("#more").onclick = () => show(most + 4 * PAGE);
   }

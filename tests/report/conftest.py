@@ -1,0 +1,42 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.report import tasks
+
+OFFLINE = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    """With an LM, two fanouts and two passes."""
+    return tasks.run(tmp_path_factory.mktemp("task"), tasks.noisy_rows(200), lm=True, fanouts=True)
+
+
+@pytest.fixture(scope="package")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", *OFFLINE])
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file from disk. The test fails if the page errs, alerts or asks for a network."""
+    page, complaints = browser.new_page(offline=True), []
+    page.on("pageerror", complaints.append)
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda asked: asked.url.startswith("http") and complaints.append(asked.url))
+
+    def visit(path):
+        page.goto(f"file://{path}")
+        page.wait_for_function("() => [...document.querySelectorAll('.chart')].every(c => c.data)")
+        return page
+
+    yield visit
+    page.close()
+    assert not complaints
