@@ -10,7 +10,7 @@ from gramtune.evaluation.choice import fit_choice
 from gramtune.evaluation.outcomes import Outcome, Percent
 from gramtune.evaluation.probing import Probing
 from gramtune.evaluation.tune_split import TuneSplit
-from gramtune.recognition.ballots import DEFAULT_WEIGHTS, NONE
+from gramtune.recognition.ballots import DEFAULT_WEIGHTS, NONE, Ballots
 from gramtune.recognition.fusion import (
     NO_DOUBT_ENOUGH,
     OTHER,
@@ -19,7 +19,6 @@ from gramtune.recognition.fusion import (
     Phrase,
     Weights,
     doubts,
-    panels,
 )
 from gramtune.recognition.hypotheses import NOTHING, Flags, Ranking
 from gramtune.recognition.verdicts import Verdicts
@@ -33,7 +32,10 @@ class FusionFitter:
     def __init__(self, split: TuneSplit, rankings: Sequence[Ranking], probing: Probing) -> None:
         self._split, self._probing = split, probing
         self._familiar = _usual_phrases(probing.keys, rankings)
-        self._panels = panels(rankings, self._familiar, probing.held_out)
+        self._panels = [
+            Panel(Ballots.of(rankings[:passes]), self._familiar, probing.held_out[:passes])
+            for passes in (1, 2)
+        ]
         self._right = [self._right_columns(panel) for panel in self._panels]
         classes = np.array([[truth.key == key for key in probing.keys] for truth in split.truths])
         classes = classes.reshape(len(split), len(probing.keys)).astype(bool)
@@ -48,7 +50,7 @@ class FusionFitter:
         return Fusion(alone, together, doubt, self._familiar, self._probing.probes)
 
     def verdicts(self, policy: Fusion) -> Verdicts:
-        return policy.weigh(*self._panels)
+        return policy.weigh(lambda passes: self._panels[passes - 1])
 
     def doubt_within(self, budget: Percent, alone: Weights, among: Flags) -> float:
         if len(self._split.passes) < 2:

@@ -6,7 +6,7 @@ frequent meanings sound. It only says which of them was spoken, or that somethin
 entry that the tune split never had is judged against "none" by the general opinion alone.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -137,28 +137,26 @@ class Fusion:
         return self.doubt < NO_DOUBT_ENOUGH
 
     def decide(self, first: Ranking, second: Ranking) -> Verdicts:
-        rankings = [first, second]
-        probed = [
-            probe.scores(ranking.hypotheses.transcripts)
-            for probe, ranking in zip(self.probes, rankings, strict=False)
-        ]
-        return self.weigh(*panels(rankings, self.familiar, probed))
+        def panel(passes: int) -> Panel:
+            rankings = [first, second][:passes]
+            pairs = zip(self.probes, rankings, strict=False)
+            probed = [probe.scores(ranking.hypotheses.transcripts) for probe, ranking in pairs]
+            return Panel(Ballots.of(rankings), self.familiar, probed)
 
-    def weigh(self, alone: Panel, together: Panel) -> Verdicts:
+        return self.weigh(panel)
+
+    def weigh(self, panel_of: Callable[[int], Panel]) -> Verdicts:
+        """`panel_of` gives the evidence of one pass or of two."""
+        alone = panel_of(1)
         probabilities = alone.probabilities(self.alone)
         referred = doubts(probabilities) > self.doubt
         readings, confidences = alone.choose(probabilities)
-        revised, revised_confidences = together.choose(together.probabilities(self.together))
-        readings = [revised[n] if referred[n] else each for n, each in enumerate(readings)]
-        return Verdicts.of(readings, np.where(referred, revised_confidences, confidences), referred)
-
-
-def panels(
-    rankings: Sequence[Ranking], familiar: Sequence[Phrase], probed: list[Floats]
-) -> tuple[Panel, Panel]:
-    """Pass I's alone, and both passes' together."""
-    alone, together = (Panel(Ballots.of(rankings[:n]), familiar, probed[:n]) for n in (1, 2))
-    return alone, together
+        if referred.any():
+            together = panel_of(2)
+            revised, revised_confidences = together.choose(together.probabilities(self.together))
+            readings = [revised[n] if referred[n] else each for n, each in enumerate(readings)]
+            confidences = np.where(referred, revised_confidences, confidences)
+        return Verdicts.of(readings, confidences, referred)
 
 
 def doubts(probabilities: Floats) -> Floats:
