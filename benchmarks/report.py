@@ -30,7 +30,6 @@ from gramtune.report.sound_alikes import sound_alikes
 
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 OFFLINE = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
-ALL_DRAWN = "() => [...document.querySelectorAll('.chart')].every(chart => chart.data)"
 TASK = """\
 grammars.name = "names.txt"
 language_model.text = "lm.txt"
@@ -50,9 +49,8 @@ def corpus(utterances: str = "25000") -> None:
         with _page() as page:
             start, began = _browser_seconds(), time.perf_counter()
             page.goto(f"file://{file}")
-            print(f"usable {_browser_seconds() - start:.1f} s", end=", ")
-            page.wait_for_function(ALL_DRAWN)
-            print(f"all charts {_browser_seconds() - start:.1f} s", end=" ")
+            page.screenshot()  # which waits until it is painted
+            print(f"open {_browser_seconds() - start:.1f} s", end=" ")
             print(f"({time.perf_counter() - began:.1f} s by the clock)")
             print(f"errors listed: {page.inner_text('#found')}")
 
@@ -72,7 +70,6 @@ def entries(count: str = "100000") -> None:
 def picture(release: str, file: str) -> None:
     with tempfile.TemporaryDirectory() as folder, _page() as page:
         page.goto(f"file://{gramtune.write_report(release, f'{folder}/report.html')}")
-        page.wait_for_function(ALL_DRAWN)
         height = page.evaluate("document.querySelector('#systems').offsetTop") - 16
         clip = {"x": 0, "y": 0, "width": 1280, "height": height}
         page.screenshot(path=file, full_page=True, clip=clip)
@@ -103,6 +100,7 @@ def _write_task(folder: Path, utterances: int) -> None:
     for file, lines in ("names", names), ("more", more), ("lm", names + chatter):
         (folder / f"{file}.txt").write_text("\n".join(lines))
     (folder / "task.toml").write_text(TASK)
+    (folder / "call.wav").touch()
 
     def hear(text: str, noise: float) -> list[dict[str, object]]:
         rivals = [(rival, -4) for rival in draw.sample(names + more, 2)]
@@ -110,7 +108,12 @@ def _write_task(folder: Path, utterances: int) -> None:
 
     with (folder / "corpus.jsonl").open("w") as manifest:
         for index, text in enumerate(draw.choices(names + chatter, k=utterances)):
-            row = {"audio_filepath": f"{index}.wav", "text": text, "speaker": str(index % 200)}
+            row = {
+                "audio_filepath": "call.wav",
+                "offset": index,
+                "text": text,
+                "speaker": str(index % 200),
+            }
             row |= {"meaning": {"name": text} if text in names else None}
             row |= {"split": "test" if index % 20 else "tune"}
             print(

@@ -1,186 +1,165 @@
-"""Plotly figures, as plain dictionaries. They hold no text of the user's, which it would parse."""
+"""The page's charts, as SVG. They hold no text of the user's, and the browser has no work to do."""
 
+import io
+from dataclasses import dataclass, field
 from typing import Any
 
+import matplotlib.style
 import numpy as np
-import pyarrow as pa
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
 
-from gramtune.evaluation.summaries import COUNT_NAMES
+from gramtune.report.operating_points import Points
 from gramtune.report.tables import BEST, Row, Tables
 
-Figure = dict[str, Any]
-
-POINTS_PER_CURVE = 300
-POINT_COLUMNS = ("threshold", *COUNT_NAMES, "ca", "fa", "second_pass_rate")
 LEAST_COLOUR_RANGE = 5
 """In points of CA, so that a flat sweep looks flat."""
-CA_AT_FA = "CA at FA 2–4% (%)"
 
-_INK, _GREY, _TEAL = "#1d2733", "#98a2ae", "#0b6e75"
-_LINES: dict[str, Figure] = {
-    "grammar-only": {"color": _GREY, "dash": "dot"},
-    "as-is": {"color": "#56616e"},
-    "uniform": {"color": "#dba23a"},
-    "similarity": {"color": "#c85a32"},
-    "two-pass": {"color": "#8fb4e3"},
-    "two-pass-penalty": {"color": "#4f86d0", "dash": "dash"},
-    "two-pass-disagreement": {"color": "#a786cf", "dash": "dot"},
-    "two-pass-confirmation": {"color": "#6b4aa3", "dash": "dashdot"},
-    BEST: {"color": _TEAL, "width": 3},
+_INK, _SOFT, _GREY, _TEAL = "#1d2733", "#5d6875", "#98a2ae", "#0b6e75"
+LINES = {
+    "grammar-only": (_GREY, "dotted"),
+    "as-is": (_SOFT, "solid"),
+    "uniform": ("#dba23a", "solid"),
+    "similarity": ("#c85a32", "dashed"),
+    "two-pass": ("#8fb4e3", "solid"),
+    "two-pass-penalty": ("#4f86d0", "dashed"),
+    "two-pass-disagreement": ("#b79bd9", "dotted"),
+    "two-pass-confirmation": ("#6b4aa3", "dashed"),
+    BEST: (_TEAL, "solid"),
 }
-_RING = {"size": 13, "color": "white", "line": {"color": _INK, "width": 2.5}}
+"""Each system's colour and line, in words that Matplotlib and CSS both know."""
+
+# Width and height. With 72 to the inch, a point is the SVG's unit, and about one CSS pixel.
+_DPI, _WIDE, _MAIN, _HALF = 72, (1200, 340), (880, 400), (580, 330)
+_STYLE = {
+    "font.size": 12,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "gramtune",
+    "axes.axisbelow": True,
+    "axes.grid": True,
+    "grid.color": "#eceef1",
+    **dict.fromkeys(("axes.labelcolor", "text.color", "xtick.color", "ytick.color"), _SOFT),
+    **dict.fromkeys((f"axes.spines.{side}" for side in ("left", "right", "top", "bottom")), False),
+    **dict.fromkeys(("xtick.major.size", "ytick.major.size"), 0),
+    **dict.fromkeys(("xtick.major.pad", "ytick.major.pad", "axes.labelpad"), 7),
+}
+# Whatever the user's own settings are, the same release gives the same page.
+_styled = matplotlib.style.context(["default", _STYLE])
 
 
-def operating_points(tables: Tables) -> dict[str, dict[str, list[float]]]:
-    """Each system's curve as columns, by rising threshold. Its own threshold is always a point."""
-    points = {}
-    for system, summary in tables.systems.items():
-        which = {name: summary[name] for name in ("fanout", "split", "system")}
-        curve = _thinned(tables.table("reports/curves", **which).sort_by("threshold"))
-        by_threshold = {row["threshold"]: row for row in [*curve.to_pylist(), summary]}
-        rows = [by_threshold[threshold] for threshold in sorted(by_threshold)]
-        points[system] = {name: [round(row[name], 5) for row in rows] for name in POINT_COLUMNS}
-    return points
+@dataclass(frozen=True)
+class Chart:
+    svg: str
+    systems: list[str] = field(default_factory=list)
+    """For its legend."""
+    shifts: dict[str, list[list[float]]] = field(default_factory=dict)
+    """How far the ring must move to stand on each operating point of each system."""
 
 
-def _thinned(curve: pa.Table) -> pa.Table:
-    """Points spread evenly along the curve, most of them where FA is low enough to matter."""
-    if len(curve) <= POINTS_PER_CURVE:
-        return curve
-    distance = curve["ca"].to_numpy() + 100 * np.log1p(curve["fa"].to_numpy())
-    steps = np.digitize(distance, np.linspace(distance[-1], distance[0], POINTS_PER_CURVE))
-    return curve.take(np.sort(np.unique(steps, return_index=True)[1]))
-
-
-def ca_against_fa(tables: Tables, points: dict[str, dict[str, list[float]]]) -> Figure:
-    """The last trace is the slider's marker."""
+@_styled
+def ca_against_fa(tables: Tables, points: Points) -> Chart:
     best, target = tables.systems[BEST], tables.parameters["target_fa"]
-    hover = "CA %{y:.1f}% at FA %{x:.2f}%<br>threshold %{customdata}"
-    traces = [
-        _line(system, each["fa"], each["ca"], hover) | {"customdata": each["threshold"]}
-        for system, each in points.items()
-    ]
     most_fa = max(max(each["fa"]) for each in points.values())
-    right = max(min(most_fa, 10), 1.5 * target, 1.2 * best["fa"], 1)
+    right = max(min(most_fa, 8), 1.5 * target, 1.2 * best["fa"], 1)
     lowest = min(best["ca"], *(row["ca_at_fa_2_4"] for row in tables.systems.values()))
-    figure = _figure(
-        [*traces, _marker(best["fa"], best["ca"])],
-        _axis("FA (%)", range=[-right / 50, right]),
-        _axis("CA (%)", range=[max(lowest - 15, -1), 101]),
-    )
-    figure["layout"]["shapes"] = [_upright(target, "target")]
-    return figure
+    low, high = (-right / 80, max(lowest - 12, -1)), (right, 101)
+    axes = _axes(_MAIN, "FA (%)", "CA (%)", xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+    axes.axvline(target, color=_GREY, linewidth=1)
+    axes.annotate("target", (target, low[1]), (5, 6), textcoords="offset points")
+    for system, each in points.items():
+        _line(axes, system, each["fa"], each["ca"], gid=f"curve-{system}")
+    _ring(axes, best["fa"], best["ca"], gid="ring")
+
+    def shifts(curve: dict[str, list[float]]) -> list[list[float]]:
+        within = np.column_stack([curve["fa"], curve["ca"]]).clip(low, high)
+        moves = axes.transData.transform(within) - axes.transData.transform(
+            (best["fa"], best["ca"])
+        )
+        return list((moves * (1, -1)).round(1).tolist())
+
+    return Chart(_svg(axes), [*points], {system: shifts(each) for system, each in points.items()})
 
 
-def ca_against_fanout(tables: Tables) -> Figure:
+@_styled
+def ca_against_fanout(tables: Tables) -> Chart:
     """Fanouts are evenly spaced, as they often grow tenfold."""
     merit = {(r["system"], r["fanout"]): r for r in tables.summary if r["split"] == tables.split}
-    labels, traces = [f"{fanout:,}" for fanout in tables.fanouts], []
+    axes, places = _axes(_WIDE, "entries added", "CA at FA 2–4% (%)"), [*range(len(tables.fanouts))]
+    axes.set_xticks(places, [f"{fanout:,}" for fanout in tables.fanouts])
     for system in tables.systems:
         values = [merit[system, fanout]["ca_at_fa_2_4"] for fanout in tables.fanouts]
-        traces.append(_line(system, labels, values, "%{y:.1f}%") | {"mode": "lines+markers"})
-    return _figure(traces, _axis("entries added", type="category"), _axis(CA_AT_FA))
+        _line(axes, system, places, values, marker="o", markersize=5)
+    return Chart(_svg(axes), [*tables.systems])
 
 
-def second_pass_share(tables: Tables, points: dict[str, dict[str, list[float]]]) -> Figure:
-    best, hover = tables.systems[BEST], "%{y:.1f}% to pass II at %{x}"
-    traces = [
-        _line(system, each["threshold"], each["second_pass_rate"], hover)
-        for system, each in points.items()
-        if system == BEST or system.startswith("two-pass")
-    ]
-    return _figure(
-        [*traces, _marker(best["threshold"], best["second_pass_rate"])],
-        _axis("threshold", range=[0, 1.02]),
-        _axis("sent to pass II (%)", rangemode="tozero"),
-    )
+@_styled
+def second_pass_share(tables: Tables, points: Points) -> Chart:
+    axes = _axes(_HALF, "threshold", "sent to pass II (%)", xlim=(0, 1.02))
+    systems = [system for system in points if system == BEST or system.startswith("two-pass")]
+    for system in systems:
+        _line(axes, system, points[system]["threshold"], points[system]["second_pass_rate"])
+    _ring(axes, tables.systems[BEST]["threshold"], tables.systems[BEST]["second_pass_rate"])
+    axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
+    return Chart(_svg(axes), systems)
 
 
-def heat_map(tables: Tables, tuned: Row, rule: Row) -> Figure:
+@_styled
+def heat_map(tables: Tables, tuned: Row, rule: Row) -> Chart:
     """The τ × α sweep at the chosen LM weight. The axes count cells, as α's steps are uneven."""
     which = {name: tuned[name] for name in ("fanout", "system", "lm_weight")}
-    merit = {
-        (row["tau"], row["alpha"]): round(row["ca_at_fa_2_4"], 2)
-        for row in tables.rows("reports/sweep", **which)
-    }
+    rows = tables.rows("reports/sweep", **which)
+    merit = {(row["tau"], row["alpha"]): row["ca_at_fa_2_4"] for row in rows}
     taus, alphas = (sorted(set(values)) for values in zip(*merit, strict=True))
-    cells = {
-        "type": "heatmap",
-        "z": [[merit.get((tau, alpha)) for tau in taus] for alpha in alphas],
-        "customdata": [[f"τ {tau:g}, α {alpha:g}" for tau in taus] for alpha in alphas],
-        "hovertemplate": "%{z:.1f}% at %{customdata}<extra></extra>",
-        "colorscale": [[0, "#f6f1e7"], [0.6, "#a5cfc8"], [1, _TEAL]],
-        "colorbar": {"thickness": 10, "outlinewidth": 0, "ticksuffix": "%"},
-        "zmin": min(*merit.values(), max(merit.values()) - LEAST_COLOUR_RANGE),
-        "zmax": max(merit.values()),
-        "xgap": 1,
-        "ygap": 1,
-    }
-
-    def mark(name: str, setting: Row, symbol: str) -> Figure:
-        x = np.interp(setting["tau"], taus, range(len(taus)))
-        y = np.interp(np.log(setting["alpha"]), np.log(alphas), range(len(alphas)))
-        style = {"name": name, "showlegend": True, "marker": _RING | {"symbol": symbol}}
-        return _marker(float(x), float(y)) | style
-
-    def cell_axis(title: str, values: list[float]) -> Figure:
-        ticks = {"tickvals": [*range(len(values))], "ticktext": [f"{v:g}" for v in values]}
-        return _axis(title, showgrid=False, range=[-0.5, len(values) - 0.5], **ticks)
-
-    return _figure(
-        [cells, mark("tuned", tuned, "circle"), mark("rule", rule, "diamond")],
-        cell_axis("τ: words more similar than this are penalized", taus),
-        cell_axis("α: lower is harsher", alphas),
-    )
+    grid = np.array([[merit[tau, alpha] for tau in taus] for alpha in alphas])
+    axes = _axes(_HALF, "τ: words more similar than this are penalized", "α: lower is harsher")
+    axes.set_xticks(range(len(taus)), [f"{tau:g}" for tau in taus])
+    axes.set_yticks(range(len(alphas)), [f"{alpha:g}" for alpha in alphas])
+    colours = LinearSegmentedColormap.from_list("", ["#fbf7ee", "#d3e7e0", "#62aeaa"])
+    least = min(grid.min(), grid.max() - LEAST_COLOUR_RANGE)
+    cells = np.arange(len(taus)), np.arange(len(alphas))
+    axes.pcolormesh(*cells, grid, cmap=colours, vmin=least, edgecolors="white", linewidth=1)
+    for (y, x), value in np.ndenumerate(grid):
+        axes.text(x, y, f"{value:.1f}", size=10, color=_INK, ha="center", va="center")
+    for setting, marker in (tuned, "o"), (rule, "D"):
+        across = np.interp(setting["tau"], taus, cells[0])
+        up = np.interp(np.log(setting["alpha"]), np.log(alphas), cells[1])
+        size = 28 if setting is tuned else 24
+        _ring(axes, across, up, marker=marker, markersize=size, fillstyle="none", mew=1.5)
+    return Chart(_svg(axes))
 
 
-def calibration(tables: Tables) -> Figure:
+@_styled
+def calibration(tables: Tables) -> Chart:
     rows = tables.shown("calibration", system=BEST)
-    counts = [row["count"] for row in rows]
-    ideal = _line("ideal", [0, 1], [0, 1], "") | {"line": _LINES["grammar-only"]}
-    hover = "%{y:.0%} right at confidence %{x:.2f}<br>%{customdata:,} results"
-    measured = _line(BEST, [r["confidence"] for r in rows], [r["right"] for r in rows], hover) | {
-        "mode": "markers",
-        "customdata": counts,
-        "marker": {"color": _TEAL, "size": [6 + 22 * (n / max(counts)) ** 0.5 for n in counts]},
-    }
-    figure = _figure(
-        [ideal | {"hoverinfo": "skip"}, measured],
-        _axis("confidence", range=[-0.03, 1.06]),
-        _axis("share that is right", range=[-0.06, 1.08], tickformat=".0%"),
+    confidences, right, counts = (
+        [row[n] for row in rows] for n in ("confidence", "right", "count")
     )
-    figure["layout"]["showlegend"] = False
-    return figure
+    axes = _axes(_HALF, "confidence", "share that is right", xlim=(-0.03, 1.05), ylim=(-0.06, 1.08))
+    axes.plot([0, 1], [0, 1], color=_GREY, linestyle="dotted")
+    areas = [25 + 600 * count / max(counts) for count in counts]
+    axes.scatter(confidences, right, areas, color=_TEAL, alpha=0.8, linewidths=0, zorder=3)
+    return Chart(_svg(axes))
 
 
-def _line(system: str, x: list[Any], y: list[float], hover: str) -> Figure:
-    line = {"width": 1.5} | _LINES.get(system, {})
-    return {"name": system, "x": x, "y": y, "mode": "lines", "line": line, "hovertemplate": hover}
+def _axes(size: tuple[int, int], xlabel: str, ylabel: str, **limits: Any) -> Axes:
+    width, height = size
+    figure = Figure((width / _DPI, height / _DPI), _DPI)
+    figure.subplots_adjust(64 / width, 48 / height, 1 - 10 / width, 1 - 8 / height)
+    return figure.add_subplot(xlabel=xlabel, ylabel=ylabel, **limits)
 
 
-def _marker(x: float, y: float) -> Figure:
-    style = {"mode": "markers", "marker": _RING, "showlegend": False, "hoverinfo": "skip"}
-    return {"x": [x], "y": [y], **style}
+def _line(axes: Axes, system: str, x: list[Any], y: list[float], **style: Any) -> None:
+    colour, line = LINES[system]
+    axes.plot(x, y, color=colour, linestyle=line, linewidth=3 if system == BEST else 1.5, **style)
 
 
-def _upright(x: float, label: str) -> Figure:
-    place = {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
-    text = {"text": label, "textposition": "start", "textangle": 0, "xanchor": "left"}
-    return place | {"line": {"color": _GREY, "width": 1}, "label": text | {"yanchor": "bottom"}}
+def _ring(axes: Axes, x: float, y: float, **style: Any) -> None:
+    ring = {"marker": "o", "markersize": 12, "mew": 2.5, "mec": _INK, "mfc": "white"}
+    axes.plot(x, y, clip_on=False, **ring | style)
 
 
-def _axis(title: str, **settings: Any) -> Figure:
-    style = {"gridcolor": "#eceef1", "zeroline": False, "automargin": True}
-    return {"title": {"text": title, "standoff": 10}, **style, **settings}
-
-
-def _figure(traces: list[Figure], xaxis: Figure, yaxis: Figure) -> Figure:
-    layout = {
-        "xaxis": xaxis,
-        "yaxis": yaxis,
-        "font": {"family": "Inter, system-ui, sans-serif", "size": 12, "color": "#56616e"},
-        "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
-        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
-        "hoverlabel": {"namelength": -1},
-    }
-    return {"data": traces, "layout": layout}
+def _svg(axes: Axes) -> str:
+    file, unsigned = io.StringIO(), dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    axes.figure.canvas.print_figure(file, format="svg", metadata=unsigned)
+    return "".join(file.getvalue().partition("<svg")[1:])

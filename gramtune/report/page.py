@@ -1,16 +1,15 @@
-"""One HTML file that needs no network: the template, filled and with its scripts inside."""
+"""One HTML file that needs no network: its charts, style and script are inside it."""
 
 import json
 from collections.abc import Callable
 from functools import cache
 
 import jinja2
-from plotly.offline import get_plotlyjs
 from upath import UPath
 
 from gramtune.errors import InputError
 from gramtune.files import Location, locate, storage_errors
-from gramtune.report import comparisons
+from gramtune.report import charts, comparisons
 from gramtune.report.advice import next_steps
 from gramtune.report.results import Results
 from gramtune.report.sound_alikes import MOST_COMPARED
@@ -36,7 +35,6 @@ def render_report(
         results=results,
         words=words,
         steps=next_steps(tables, results, words),
-        plotly=get_plotlyjs,
     ).encode()
 
 
@@ -68,6 +66,7 @@ def _templates() -> jinja2.Environment:
     templates.filters |= {"number": _number, "signed": _signed, "meaning": _meaning}
     templates.globals |= {
         "SYSTEMS": SYSTEMS,
+        "LINES": charts.LINES,
         "STATES": comparisons.STATES,
         "LOSSES": comparisons.LOSSES,
         "MOST_COMPARED": MOST_COMPARED,

@@ -7,6 +7,7 @@ from typing import Self
 from gramtune.report import charts, comparisons, mistakes
 from gramtune.report.headline import Estimate, Headline
 from gramtune.report.mistakes import Phrase
+from gramtune.report.operating_points import Points, operating_points
 from gramtune.report.recordings import with_audio
 from gramtune.report.tables import Row, Tables
 
@@ -29,14 +30,14 @@ class Results:
     errors: list[Row]
     unreadable_count: int
     unreadable: list[Row]
-    points: dict[str, dict[str, list[float]]]
-    figures: dict[str, charts.Figure]
+    points: Points
+    figures: dict[str, charts.Chart]
 
     @classmethod
     def of(cls, tables: Tables, embed_audio: bool) -> Self:
         headline = Headline.of(tables)
         errors, error_count = mistakes.most_confident_errors(tables)
-        points, gaps = charts.operating_points(tables), list(comparisons.rule_gaps(tables))
+        points, gaps = operating_points(tables), list(comparisons.rule_gaps(tables))
         unreadable = tables.table("reports/errors")
         figures = {
             "curves": charts.ca_against_fa(tables, points),

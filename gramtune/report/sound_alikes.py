@@ -50,7 +50,7 @@ def sound_alikes(entries: Sequence[Entry], pronunciations: Pronunciations) -> li
         one, other = compared[place // _NEIGHBOURS], compared[indices.flat[place]]
         ours, theirs = _differing(one.words, other.words)
         key = frozenset((ours, theirs))
-        if key not in pairs and one.key != other.key and not _differ_twice(ours, theirs):
+        if key not in pairs and one.key != other.key and not _overlap(ours, theirs):
             similarity = nearest(crf, [ways(ours)], [ways(theirs)], 1)[1].item()
             pairs[key] = SoundAlike(one, other, similarity)
     alike = (pair for pair in pairs.values() if pair.similarity >= LEAST_SIMILARITY)
@@ -99,6 +99,6 @@ def _differing(one: Words, other: Words) -> tuple[Words, Words]:
     return one, other
 
 
-def _differ_twice(one: Words, other: Words) -> bool:
-    """A rule's sentences combine their differences, and each of these has a pair of its own."""
-    return one != other and min(len(one), len(other)) > 1 and not set(one).isdisjoint(other)
+def _overlap(one: Words, other: Words) -> bool:
+    """One only adds words to the other, or they differ in two places, each a pair of its own."""
+    return one != other and not set(one).isdisjoint(other)

@@ -34,7 +34,6 @@ def visit(browser):
 
     def visit(path):
         page.goto(f"file://{path}")
-        page.wait_for_function("() => [...document.querySelectorAll('.chart')].every(c => c.data)")
         return page
 
     yield visit

@@ -30,8 +30,20 @@ def panel(page):
 
 
 def charts(page):
-    return set(
-        page.eval_on_selector_all(".chart:has(svg)", "all => all.map(c => c.dataset.figure)")
+    return set(page.eval_on_selector_all("section:has(svg)", "all => all.map(each => each.id)"))
+
+
+def is_on_curve(page, system):
+    """Whether the ring's centre lies on the drawn line."""
+    return page.evaluate(
+        """system => {
+            const ring = document.querySelector("#ring").getBoundingClientRect();
+            const line = document.querySelector(`#curve-${system} path`);
+            const centre = new DOMPoint(ring.x + ring.width / 2, ring.y + ring.height / 2);
+            line.style.strokeWidth = 4;
+            return line.isPointInStroke(centre.matrixTransform(line.getScreenCTM().inverse()));
+        }""",
+        system,
     )
 
 
@@ -48,7 +60,7 @@ def test_the_figures_are_those_of_the_parquet_files(release, visit):
     gain = float(page.inner_text("#gain b").split()[0].replace("−", "-"))
     assert gain == pytest.approx(best["ca_at_fa_2_4"] - as_is["ca_at_fa_2_4"], abs=0.051)
     assert "rough" in page.inner_text("#trust")
-    assert charts(page) == {"curves", "fanouts", "sweep", "second-pass", "calibration"}
+    assert charts(page) == {"threshold", "fanouts", "sweep", "second-pass", "calibration"}
 
     table_3 = {row[0]: row[1:] for row in cells(page, "#fanouts")}
     (similarity,) = published(release, "summary", "similarity")
@@ -88,10 +100,11 @@ def test_the_slider_walks_each_curve(release, visit):
             page.press("#slider", key)
             row = {"Home": min, "End": max}[key](row, tuned, key=lambda each: each["threshold"])
             assert panel(page).items() <= row.items()
-            marker = page.evaluate("document.querySelector('.chart').data.at(-1)")
-            assert [*marker["x"], *marker["y"]] == pytest.approx([row["fa"], row["ca"]], abs=1e-4)
         page.click("#tuned")
         assert panel(page).items() <= tuned.items()
+        page.press("#slider", "ArrowLeft")
+        assert panel(page)["threshold"] < tuned["threshold"]
+        assert is_on_curve(page, system)
 
 
 def test_errors_are_sorted_filtered_and_played_from_disk(release, visit):
@@ -143,7 +156,7 @@ def test_no_test_split_one_pass_no_lm_and_no_errors(tmp_path, visit):
     assert "Add a test split" in page.inner_text("#next")
     assert "too few to vouch" in page.inner_text("#next")
     assert "no errors" in page.inner_text("#errors")
-    assert charts(page) == {"curves", "calibration"}
+    assert charts(page) == {"threshold", "calibration"}
 
 
 def test_nothing_is_ever_recognized(tmp_path, visit):

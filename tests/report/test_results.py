@@ -8,8 +8,9 @@ import pytest
 
 from gramtune.evaluation.curves import Curve
 from gramtune.evaluation.summaries import counts_and_rates
-from gramtune.report import advice, charts
+from gramtune.report import advice
 from gramtune.report.headline import Estimate, Headline
+from gramtune.report.operating_points import POINTS_PER_CURVE, operating_points
 from gramtune.report.page import render_report
 from gramtune.report.results import Results
 from gramtune.report.tables import Tables
@@ -40,7 +41,7 @@ def test_the_page_stops_growing_with_the_corpus(release):
         )
         for n in (1100, 2200)
     ]
-    assert sizes[1] < 1.001 * sizes[0] < 8_000_000
+    assert sizes[1] < 1.001 * sizes[0] < 3_000_000
 
 
 def test_a_long_curve_is_thinned_to_points_of_its_own_with_no_wide_gap(release):
@@ -51,8 +52,8 @@ def test_a_long_curve_is_thinned_to_points_of_its_own_with_no_wide_gap(release):
     columns = {name: [value] * len(curve.thresholds) for name, value in which.items()}
     table = pa.table(columns | counts_and_rates(curve.counts) | {"threshold": curve.thresholds})
     tables = Tables(reader(release, curves=table.slice(1)), release.manifest)
-    points = charts.operating_points(tables)["best"]
-    assert len(points["threshold"]) <= charts.POINTS_PER_CURVE + 2
+    points = operating_points(tables)["best"]
+    assert len(points["threshold"]) <= POINTS_PER_CURVE + 2
     for threshold, cm in zip(points["threshold"], points["cm"], strict=True):
         assert (
             threshold == tables.systems["best"]["threshold"] or cm == curve.counts_at(threshold)[0]

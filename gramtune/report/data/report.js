@@ -1,20 +1,10 @@
 "use strict";
 
-const { figures, points, systems } = JSON.parse(document.getElementById("data").textContent);
+const { shifts, points, systems } = JSON.parse(document.getElementById("data").textContent);
 const find = (selector) => document.querySelector(selector);
 const findAll = (selector) => [...document.querySelectorAll(selector)];
 
-function draw(chart) {
-  const config = { displayModeBar: false, responsive: true, doubleClick: "reset+autosize" };
-  Plotly.newPlot(chart, { ...figures[chart.dataset.figure], config });
-}
-
-// One chart at a time, so that the page answers its reader while the lower ones are drawn.
-function drawInTurn([chart, ...rest]) {
-  if (chart) setTimeout(() => (draw(chart), drawInTurn(rest)));
-}
-
-function connectSlider(chart) {
+function connectSlider() {
   const [slider, system] = [find("#slider"), find("#system")];
 
   function show() {
@@ -28,11 +18,15 @@ function connectSlider(chart) {
       });
     }
     slider.ariaValueText = at("threshold");
-    Plotly.restyle(chart, { x: [[at("fa")]], y: [[at("ca")]] }, chart.data.length - 1);
+    find("#ring").setAttribute("transform", `translate(${shifts[system.value][slider.value]})`);
   }
 
   function showTuned() {
     const thresholds = points[system.value].threshold;
+    for (const curve of findAll("[id^=curve-]")) {
+      const isOther = system.value !== "best" && curve.id !== `curve-${system.value}`;
+      curve.classList.toggle("dimmed", isOther);
+    }
     slider.max = thresholds.length - 1;
     slider.value = thresholds.indexOf(systems[system.value].threshold);
     show();
@@ -82,11 +76,8 @@ function connectPlayer(player) {
   audio.onerror = () => (apology.hidden = false);
 }
 
-const [curves, ...others] = findAll(".chart");
-draw(curves);
-connectSlider(curves);
+connectSlider();
 if (find("#filters")) {
   connectFilters(find("#filters"));
   connectPlayer(find("#player"));
 }
-drawInTurn(others);
