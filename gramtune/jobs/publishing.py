@@ -15,7 +15,6 @@ from gramtune.jobs.fitting import Fitted
 from gramtune.jobs.job import Job
 from gramtune.recognition.recognizer import RECOGNIZER_FILE
 from gramtune.recognition.two_pass import TwoPass
-from gramtune.report.page import REPORT_FILE, render_report
 from gramtune.schemas.manifest import Manifest
 from gramtune.schemas.reports import SCHEMAS, from_parquet, to_parquet
 from gramtune.storage.gate import Tolerance
@@ -81,6 +80,9 @@ def publish(
     tolerance: Tolerance | None,
 ) -> None:
     """`heard` has the cache entries that the job used."""
+    # Only the one worker that gets here pays for loading Matplotlib.
+    from gramtune.report.page import REPORT_FILE, render_report
+
     published = max(fitted, key=lambda each: each.fanout)
     results: dict[str, Any] = {"parameters": _parameters(published, job)}
     if manifest.kind == "run":
