@@ -54,7 +54,11 @@ class Ballots:
                     ballot[column, :2] = share, min(acoustic - likeliest, 0)
         features = np.maximum(features, FLOOR)
         filled = np.arange(columns) <= np.array([len(each) for each in candidates])[:, None]
-        return cls(candidates, features.reshape(clips, columns, len(rankings) * len(DEFAULT_WEIGHTS)), filled)
+        return cls(
+            candidates,
+            features.reshape(clips, columns, len(rankings) * len(DEFAULT_WEIGHTS)),
+            filled,
+        )
 
 
 _Opinion = dict[str, tuple[Reading | None, float, float]]
