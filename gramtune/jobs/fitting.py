@@ -62,7 +62,8 @@ class Fitted:
         )
 
     def specification(self, job: Job) -> Specification:
-        return Specification(self.best, list(job.models), job.vocabulary.homophones)
+        pronunciations = job.vocabulary.pronunciations
+        return Specification(self.best, list(job.models), job.vocabulary.homophones, pronunciations)
 
 
 def examples(batch: HeardBatch) -> Iterator[Example]:

@@ -113,4 +113,5 @@ def _vocabulary(out: str, name: str) -> Vocabulary:
 @lru_cache(maxsize=32)
 def _walker(out: str, names: tuple[str, ...], vocabulary_key: str) -> Walker:
     files = {file: staged(out, name) for file, name in zip(GRAPH_FILES, names, strict=True)}
-    return Walker(ClassGraph.from_files(files), _vocabulary(out, vocabulary_key).homophones)
+    vocabulary = _vocabulary(out, vocabulary_key)
+    return Walker(ClassGraph.from_files(files), vocabulary.homophones, vocabulary.pronunciations)

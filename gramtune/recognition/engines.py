@@ -6,9 +6,11 @@ from typing import Protocol
 
 from gramtune.recognition.audio import SAMPLE_RATE, Samples
 from gramtune.recognition.conditioning import condition
+from gramtune.recognition.models import POCKETSPHINX
 from gramtune.recognition.moonshine.checkpoint import rebuilt
 from gramtune.recognition.moonshine.model import Moonshine
 from gramtune.recognition.prefixes import tree_of
+from gramtune.recognition.respelling import respelt
 from gramtune.recognition.search import search_clips
 from gramtune.recognition.transcripts import Search, Transcripts
 from gramtune.recognition.walker import Walker
@@ -33,7 +35,7 @@ class MoonshineEngine:
     ) -> list[Transcripts]:
         trees = [tree_of(graph, self._model.pieces) for graph in graphs]
         return [
-            transcripts
+            respelt(transcripts, graphs)
             for batch in _batches(map(condition, clips))
             for transcripts in search_clips(self._model, batch, trees, search)
         ]
@@ -53,4 +55,8 @@ def _batches(clips: Iterator[Samples]) -> Iterator[list[Samples]]:
 @cache
 def load_engine(name: str) -> Engine:
     """One for each process. `name` is a published model's, or a folder."""
+    if name == POCKETSPHINX:
+        from gramtune.recognition.pocketsphinx_engine import PocketSphinxEngine
+
+        return PocketSphinxEngine()
     return MoonshineEngine(name)

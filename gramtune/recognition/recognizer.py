@@ -20,7 +20,7 @@ from gramtune.recognition.hypotheses import Hypotheses
 from gramtune.recognition.systems import System
 from gramtune.recognition.transcripts import NARROW, Transcripts
 from gramtune.recognition.verdicts import Verdicts
-from gramtune.recognition.walker import Walker
+from gramtune.recognition.walker import Pronunciations, Walker
 from gramtune.schemas.records import NBest, Recording
 from gramtune.storage.release import open_release
 
@@ -51,6 +51,7 @@ class Specification:
     models: list[str]
     """Of pass I and pass II. There are none if the system was tuned on logged n-best lists."""
     homophones: dict[str, list[str]]
+    pronunciations: Pronunciations
 
     def to_bytes(self) -> bytes:
         return TypeAdapter(Specification).dump_json(self)
@@ -60,7 +61,7 @@ class Recognizer:
     def __init__(self, graph: ClassGraph, specification: Specification) -> None:
         self.system = specification.system
         self._models = specification.models
-        self._graph = Walker(graph, specification.homophones)
+        self._graph = Walker(graph, specification.homophones, specification.pronunciations)
 
     @classmethod
     def load(cls, location: Location, models: Sequence[str] | None = None) -> Self:
@@ -116,7 +117,9 @@ class Recognizer:
         pairs = zip(first, second, strict=True)
         seconds = [two or one._replace(embedding=b"") for one, two in pairs]
         tables = Hypotheses(first, self._graph), Hypotheses(seconds, self._graph)
-        return self.system.policy.decide(*(each.rank(self.system.weighting.lm_weight) for each in tables))
+        return self.system.policy.decide(
+            *(each.rank(self.system.weighting.lm_weight) for each in tables)
+        )
 
     def _transcribe(self, which: int, clips: Sequence[Samples]) -> list[Transcripts]:
         if not clips:

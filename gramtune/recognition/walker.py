@@ -10,10 +10,12 @@ from typing import NamedTuple
 from gramtune.grammar.meaning import Meaning, meaning_key, meaning_of
 from gramtune.grammar.words import ANY_WORD, spoken_forms
 from gramtune.graph.class_graph import ClassGraph
+from gramtune.phonetics.phones import Pronunciation
 from gramtune.recognition.pieces import spelling_of
 from gramtune.recognition.spellings import Homophones, is_number, spellings
 
 Words = tuple[str, ...]
+Pronunciations = dict[str, tuple[Pronunciation, ...]]
 
 PATHS_PER_STATE = 4
 """Of the paths that reach a state with different meanings, so many of the cheapest go on."""
@@ -68,8 +70,14 @@ class Exits:
 class Walker:
     """Reads G lazily: a state costs nothing until some text reaches it."""
 
-    def __init__(self, graph: ClassGraph, homophones: Homophones) -> None:
+    def __init__(
+        self,
+        graph: ClassGraph,
+        homophones: Homophones,
+        pronunciations: Pronunciations | None = None,
+    ) -> None:
         self.graph = graph
+        self.pronunciations = pronunciations or {}
         self._homophones = homophones
         self._lm_spellings = frozenset(map(spelling_of, graph.lm_words()))
         self.exits = cache(self._exits)
