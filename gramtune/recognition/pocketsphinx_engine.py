@@ -46,6 +46,8 @@ SETTINGS = {
     "bestpath": False,
     # Words that could end in one frame only are most of a lattice, and hardly ever right.
     "min_endfr": 1,
+    # Without a limit on the words that end in a frame, noise makes thousands of names do so.
+    "maxwpf": 40,
 }
 GARBAGE: Pronunciation = ("+SPN+",)
 """The model's phone for speech that it cannot make out."""
