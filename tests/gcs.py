@@ -3,21 +3,20 @@
 import asyncio
 import http.client
 import json
-import os
 import secrets
 import socket
 import subprocess
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from gramtune.files import locate
+from tests.programs import ROOT, fetch
 
-SERVER = Path(__file__).parents[1] / ".tools" / "fake-gcs-server"
+SERVER = ROOT / ".tools" / "fake-gcs-server"
 
 
 def request(address, method, path, body=b"", headers=()):
@@ -34,7 +33,7 @@ def request(address, method, path, body=b"", headers=()):
 def gcs_server():
     """The server's host and port."""
     if not SERVER.exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("run scripts/fake_gcs_server.sh")
+        fetch("scripts/fake_gcs_server.sh", needs=["go"])
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     address = f"127.0.0.1:{port}"

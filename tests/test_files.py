@@ -24,7 +24,9 @@ def test_an_absolute_location_ignores_the_file_beside(bucket, tmp_path):
     assert locate((tmp_path / "a b").as_uri()) == locate(tmp_path / "a b")
 
 
-@pytest.mark.parametrize("location", ["s3://bucket/a", "http://localhost/a", "gs://", "a\0b"])
+@pytest.mark.parametrize(
+    "location", ["foo://x/y", "s3://b/a", "http://localhost/a", "gs://", "a\0b"]
+)
 def test_other_places_are_refused(location):
     with pytest.raises(InputError):
         locate(location)

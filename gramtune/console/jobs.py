@@ -1,5 +1,6 @@
 """`run`, `retune` and `penalize`."""
 
+import shlex
 import sys
 from typing import Any
 
@@ -13,6 +14,7 @@ from gramtune.schemas.reports import read_rows
 from gramtune.storage import changes
 from gramtune.storage.gate import Tolerance
 from gramtune.storage.release import Release
+from gramtune.storage.releases import Releases
 
 REFUSED = 3
 
@@ -46,6 +48,8 @@ def retune(max_ca_fall: float | None, max_fa_rise: float | None, **options: Any)
         if result.previous:
             print(changes.compare(result.previous, result.release))
     _print_fate(result)
+    if result.release and result.outcome in ("refused", "unchanged"):
+        _print_how_to_promote(options["out"], result.release)
     return REFUSED if result.outcome == "refused" else 0
 
 
@@ -94,6 +98,12 @@ def _print_results(release: Release) -> None:
             f"The first: {errors[0]['error']}",
             file=sys.stderr,
         )
+
+
+def _print_how_to_promote(out: str, release: Release) -> None:
+    if (pointer := Releases(out).pointer()) and pointer.id != release.id:
+        command = shlex.join(["gramtune", "releases", out, "promote", release.id])
+        print(f"{pointer.id} is still current. To replace it anyway: {command}")
 
 
 def _print_fate(result: Result) -> None:

@@ -14,7 +14,13 @@ from gramtune.jobs.result import Result
 from gramtune.jobs.staging import Plan, plan
 from gramtune.recognition import models
 from gramtune.runners.launch import launch
-from gramtune.runners.options import Workers, pipeline_options, require_reachable, workers_of
+from gramtune.runners.options import (
+    Workers,
+    is_dry_run,
+    pipeline_options,
+    require_reachable,
+    workers_of,
+)
 from gramtune.schemas.task import RECOGNIZER_NAMES
 from gramtune.storage.fingerprints import MISSING
 from gramtune.storage.releases import Releases
@@ -52,6 +58,8 @@ def launch_job(
             releases.abandon(id)
         raise
     if not finished:
+        if is_dry_run(options):  # A template's job is still to come, and pruning must wait for it.
+            releases.abandon(id)
         return Result("not run")
     clear_marks(planned.job)
 

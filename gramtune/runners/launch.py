@@ -15,7 +15,7 @@ from apache_beam.runners.runner import PipelineState
 from gramtune.errors import GramtuneError, InputError
 from gramtune.runners.failures import users_error
 from gramtune.runners.local import Build, run_locally
-from gramtune.runners.options import Workers, workers_of
+from gramtune.runners.options import Workers, is_dry_run, workers_of
 from gramtune.runners.packaging import write_setup_file
 from gramtune.runners.pool import worker_pool
 
@@ -91,10 +91,7 @@ def _submit(build: Build, options: PipelineOptions) -> bool:
         result = pipeline.run()
     except Exception as error:  # each runner's client has errors of its own
         raise GramtuneError(f"The job could not be submitted: {error!r}") from error
-    if (
-        options.view_as(beam_options.TestOptions).dry_run
-        or options.view_as(beam_options.GoogleCloudOptions).template_location
-    ):
+    if is_dry_run(options) or options.view_as(beam_options.GoogleCloudOptions).template_location:
         return False
     try:
         state = result.wait_until_finish()

@@ -4,6 +4,7 @@ import argparse
 import difflib
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
+from itertools import pairwise
 from typing import Any, NoReturn
 from urllib.parse import urlsplit
 
@@ -42,8 +43,9 @@ class FlinkServerOptions(PipelineOptions):
 
 
 def pipeline_options(beam_args: Sequence[str], out: UPath) -> PipelineOptions:
+    beam_args = _with_dry_run_value(beam_args)
     _check_flags(beam_args)
-    options = PipelineOptions(list(beam_args))
+    options = PipelineOptions(beam_args)
     workers = workers_of(options)
     if workers is Workers.DATAFLOW:
         _for_dataflow(options)
@@ -103,6 +105,18 @@ def _parser() -> _FlagParser:
     for group in PipelineOptions.__subclasses__():
         group._add_argparse_args(parser)
     return parser
+
+
+def _with_dry_run_value(beam_args: Sequence[str]) -> list[str]:
+    """Beam wants a value after `--dry_run`, though it looks like a switch."""
+    return [
+        f"{flag}=true" if flag == "--dry_run" and following.startswith("--") else flag
+        for flag, following in pairwise([*beam_args, "--"])
+    ]
+
+
+def is_dry_run(options: PipelineOptions) -> bool:
+    return bool(options.view_as(beam_options.TestOptions).dry_run)
 
 
 def _check_flags(beam_args: Sequence[str]) -> None:

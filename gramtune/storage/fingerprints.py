@@ -18,7 +18,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gramtune.files import Location, locate, read_bytes, storage_errors
+from gramtune.files import Location, StorageError, locate, read_bytes, storage_errors
 from gramtune.storage.cache import Cache
 from gramtune.storage.folder import PARALLEL_REQUESTS
 
@@ -54,16 +54,22 @@ def fingerprints(locations: Iterable[Location], cache: Cache | None = None) -> d
 
 
 class _Memo:
-    """Fingerprints by stamp: a text that changes whenever its file does."""
+    """Fingerprints by stamp: a text that changes whenever its file does.
+
+    It only saves time, so it leaves a fault of the output folder for the job itself to report.
+    """
 
     def __init__(self, cache: Cache | None) -> None:
         self._cache = cache
-        self.old: dict[str, str] = json.loads((cache and cache.get(MEMO_KIND, _MEMO_KEY)) or "{}")
+        self.old: dict[str, str] = {}
         self.new: dict[str, str] = {}
+        with suppress(StorageError):
+            self.old = json.loads((cache and cache.get(MEMO_KIND, _MEMO_KEY)) or "{}")
 
     def save(self) -> None:
         if self._cache and self.new.keys() - self.old.keys():
-            self._cache.put(MEMO_KIND, _MEMO_KEY, json.dumps(self.new).encode())
+            with suppress(StorageError):
+                self._cache.put(MEMO_KIND, _MEMO_KEY, json.dumps(self.new).encode())
 
 
 def _on_disk(name: str, memo: _Memo) -> str:

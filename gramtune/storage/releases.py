@@ -5,13 +5,14 @@ change of `current.json` is one compare-and-swap, decided on what is current at 
 """
 
 import builtins
+import errno
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 
 from gramtune.errors import InputError
-from gramtune.files import Location, in_bucket
+from gramtune.files import Location, StorageError
 from gramtune.schemas.manifest import MANIFEST, Manifest
 from gramtune.storage.drafts import Draft, Verdict
 from gramtune.storage.folder import open_folder
@@ -25,12 +26,15 @@ class Releases:
 
     def begin(self) -> str:
         """Start a run and return its release's ID. Fails now if nothing could be published."""
-        root = self.folder.root
-        if not in_bucket(root) and root.is_file():
-            raise InputError("is a file", "Name a folder for the output", str(root))
-        self.pointer()
         id = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}"
-        self.draft(id).begin()
+        try:
+            self.pointer()
+            self.draft(id).begin()
+        except StorageError as error:
+            if problem := _unfit_for_output(error.__cause__):
+                remedy = "Name a folder that you can write to"
+                raise InputError(problem, remedy, str(self.folder.root)) from error
+            raise
         return id
 
     def draft(self, id: str) -> Draft:
@@ -100,10 +104,11 @@ class Releases:
         That is the current release, or the newest if it was refused or rolled back. An older
         one does not count: its inputs have come back since, and that is a change.
         """
-        pointer = self.pointer()
-        for id in {*self.ids()[-1:], *([pointer.id] if pointer else [])}:
+        if (pointer := self.pointer()) is None:
+            return None
+        for id in dict.fromkeys([pointer.id, *self.ids()[-1:]]):
             release = self._readable(id)
-            if pointer is None or release is None or release.manifest.inputs_hash != inputs_hash:
+            if release is None or release.manifest.inputs_hash != inputs_hash:
                 continue
             verdict = self.verdict(id)
             if id == pointer.id or (verdict and verdict.outcome != "failed"):
@@ -177,3 +182,15 @@ class Releases:
         with suppress(InputError):
             return self.open(id)
         return None
+
+
+def _unfit_for_output(cause: BaseException | None) -> str | None:
+    """What is wrong with the user's choice of folder. None if the storage is at fault."""
+    match cause:
+        case NotADirectoryError() | FileExistsError():
+            return "is a file, or lies inside one"
+        case PermissionError() | OSError(errno=errno.EROFS):
+            return f"cannot be written to ({cause.strerror})"
+        case FileNotFoundError():
+            return "is in a bucket or folder that does not exist"
+    return None
