@@ -65,9 +65,10 @@ class Inputs:
         names = map(str, _text_files(self.task, self.sources))
         hashes = {name.removeprefix(folder): self.fingerprints[name] for name in names}
         if self.utterances:
-            audio = (each.recording.location for each in self.utterances if each.recording)
-            hashes["labels"] = key(*map(repr, self.utterances))
-            hashes["recordings"] = key(*(self.fingerprints[name] for name in audio))
+            audio = [each.recording for each in self.utterances if each.recording]
+            contents = (self.fingerprints[each.location] for each in audio)
+            hashes["labels"] = key(*(repr(replace(u, recording=None)) for u in self.utterances))
+            hashes["recordings"] = key(repr(audio), *contents)
         return hashes
 
     @cached_property
