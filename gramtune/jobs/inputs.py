@@ -67,7 +67,8 @@ class Inputs:
         if self.utterances:
             audio = [each.recording for each in self.utterances if each.recording]
             contents = (self.fingerprints[each.location] for each in audio)
-            hashes["labels"] = key(*(repr(replace(u, recording=None)) for u in self.utterances))
+            labels = (replace(each, recording=None) for each in self.utterances)
+            hashes["labels"] = key(*map(repr, labels))
             hashes["recordings"] = key(repr(audio), *contents)
         return hashes
 
