@@ -58,7 +58,8 @@ def corpus(utterances: str = "25000") -> None:
 def entries(count: str = "100000") -> None:
     draw = random.Random(0)
     words = _words(draw, int(count) // 2)
-    names = [Phrase(" ".join(draw.sample(words, draw.randint(1, 3)))) for _ in range(int(count))]
+    drawn = (" ".join(draw.sample(words, draw.randint(1, 3))) for _ in range(2 * int(count)))
+    names = [Phrase(name) for name in dict.fromkeys(drawn)][: int(count)]
     sounds = {word: [tuple(draw.choices(PHONES, k=len(word)))] for word in words}
     files = build_graph({"name": phrase_grammar(names)}, None).to_files()
     start = time.process_time()

@@ -57,8 +57,8 @@ def _on_promises(tables: Tables, results: Results) -> Iterator[Step]:
         yield Step("Bring FA down", reason, "threshold")
     elif (spare := _ca_within(results, target) - results.headline.ca.value) >= COSTLY_CAUTION:
         reason = (
-            f"The threshold is cautious: a lower one gives {spare:.0f} points more CA within the "
-            "FA target. More tune speakers tighten the bound that sets it."
+            f"The threshold is cautious. A lower one has {spare:.0f} points "
+            "more CA within the FA target, but that is not proven."
         )
         yield Step("Enlarge the tune split", reason, "threshold")
 

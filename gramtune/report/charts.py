@@ -54,7 +54,7 @@ class Chart:
     systems: list[str] = field(default_factory=list)
     """For its legend."""
     shifts: dict[str, list[list[float]]] = field(default_factory=dict)
-    """How far the ring must move to stand on each operating point of each system."""
+    """For each system's points, the ring's move in x and y, and 1 if the chart's edge stops it."""
 
 
 @_styled
@@ -72,11 +72,10 @@ def ca_against_fa(tables: Tables, points: Points) -> Chart:
     _ring(axes, best["fa"], best["ca"], gid="ring")
 
     def shifts(curve: dict[str, list[float]]) -> list[list[float]]:
-        within = np.column_stack([curve["fa"], curve["ca"]]).clip(low, high)
-        moves = axes.transData.transform(within) - axes.transData.transform(
-            (best["fa"], best["ca"])
-        )
-        return list((moves * (1, -1)).round(1).tolist())
+        wanted = np.column_stack([curve["fa"], curve["ca"]])
+        within, place = wanted.clip(low, high), axes.transData.transform
+        moves = (place(within) - place((best["fa"], best["ca"]))) * (1, -1)
+        return list(np.column_stack([moves.round(1), (within != wanted).any(axis=1)]).tolist())
 
     return Chart(_svg(axes), [*points], {system: shifts(each) for system, each in points.items()})
 
@@ -146,7 +145,8 @@ def _axes(size: tuple[int, int], xlabel: str, ylabel: str, **limits: Any) -> Axe
     width, height = size
     figure = Figure((width / _DPI, height / _DPI), _DPI)
     figure.subplots_adjust(64 / width, 48 / height, 1 - 10 / width, 1 - 8 / height)
-    return figure.add_subplot(xlabel=xlabel, ylabel=ylabel, **limits)
+    axes: Axes = figure.add_subplot(xlabel=xlabel, ylabel=ylabel, **limits)
+    return axes
 
 
 def _line(axes: Axes, system: str, x: list[Any], y: list[float], **style: Any) -> None:
@@ -155,8 +155,8 @@ def _line(axes: Axes, system: str, x: list[Any], y: list[float], **style: Any) -
 
 
 def _ring(axes: Axes, x: float, y: float, **style: Any) -> None:
-    ring = {"marker": "o", "markersize": 12, "mew": 2.5, "mec": _INK, "mfc": "white"}
-    axes.plot(x, y, clip_on=False, **ring | style)
+    style = {"marker": "o", "markersize": 12, "mew": 2.5, "mec": _INK, "mfc": "white", **style}
+    axes.plot(x, y, clip_on=False, **style)
 
 
 def _svg(axes: Axes) -> str:

@@ -1,7 +1,7 @@
 """Grammar entries that sound alike but mean different things."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, product
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ def sound_alikes(entries: Sequence[Entry], pronunciations: Pronunciations) -> li
     crf = PhoneCrf.default()
     compared = [each for each in entries if all(word in pronunciations for word in each.words)]
     if len(compared) > MOST_COMPARED:
-        suspects = chain.from_iterable(_suspects(compared, pronunciations))
+        suspects = _suspects(compared, pronunciations)
         compared = list(islice(_distinct(suspects), MOST_COMPARED))
     sounds = [ways(each.words) for each in compared]
     indices, similarities = nearest(crf, sounds, sounds, _NEIGHBOURS)
@@ -57,27 +57,29 @@ def sound_alikes(entries: Sequence[Entry], pronunciations: Pronunciations) -> li
     return sorted(alike, key=lambda pair: -pair.similarity)
 
 
-def _suspects(entries: Sequence[Entry], pronunciations: Pronunciations) -> Iterator[list[Entry]]:
-    """Groups with several meanings: those said the same, then those one phone apart."""
+def _suspects(entries: Sequence[Entry], pronunciations: Pronunciations) -> Iterator[Entry]:
+    """Entries with a rival of another meaning: first said the same, then one phone apart."""
     letters: dict[str, str] = defaultdict(lambda: chr(len(letters)))
     spelled = {
         word: "".join([letters[phone] for phone in ways[0]])
         for word, ways in pronunciations.items()
     }
     sounds = ["".join([spelled[word] for word in each.words]) for each in entries]
-    yield from _clashes(zip(sounds, entries, strict=True))
-    by_sound = dict(zip(sounds, entries, strict=True))
+    whole = dict(zip(sounds, entries, strict=True))
+    yield from _clashes(zip(sounds, entries, strict=True), whole)
+    longer = whole
     for place in range(max(map(len, sounds))):
         # Without one phone, an entry meets those with another there, and those with none.
-        cut = [(s[:place] + s[place + 1 :], e) for s, e in by_sound.items() if len(s) > place]
-        yield from _clashes(chain(cut, ((s, by_sound[s]) for s, _ in cut if s in by_sound)))
+        longer = {sound: entry for sound, entry in longer.items() if len(sound) > place}
+        cut = [sound[:place] + sound[place + 1 :] for sound in longer]
+        rivals = dict(zip(cut, longer.values(), strict=True)) | whole
+        yield from _clashes(zip(cut, longer.values(), strict=True), rivals)
 
 
-def _clashes(sounds: Iterator[tuple[str, Entry]]) -> Iterator[list[Entry]]:
-    first: dict[str, Entry] = {}
+def _clashes(sounds: Iterable[tuple[str, Entry]], rivals: Mapping[str, Entry]) -> Iterator[Entry]:
     for sound, entry in sounds:
-        if (rival := first.setdefault(sound, entry)) is not entry and rival.key != entry.key:
-            yield [rival, entry]
+        if (rival := rivals[sound]) is not entry and rival.key != entry.key:
+            yield from (rival, entry)
 
 
 def _distinct(entries: Iterator[Entry]) -> Iterator[Entry]:

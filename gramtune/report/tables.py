@@ -62,7 +62,7 @@ class Tables:
     def systems(self) -> dict[str, Row]:
         """Each system's summary."""
         rows = {row["system"]: row for row in self.shown("summary")}
-        return {name: rows[name] for name in [*SYSTEMS, *rows] if name in rows}
+        return {name: rows[name] for name in SYSTEMS if name in rows}
 
     @cached_property
     def fanouts(self) -> list[int]:

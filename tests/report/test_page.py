@@ -47,6 +47,10 @@ def is_on_curve(page, system):
     )
 
 
+def thresholds_below(point, points):
+    return len({each["threshold"] for each in points if each["threshold"] < point["threshold"]})
+
+
 def cells(page, selector):
     rows = page.locator(f"{selector} tbody tr").all_inner_texts()
     return [row.strip().split("\t") for row in rows]
@@ -62,11 +66,14 @@ def test_the_figures_are_those_of_the_parquet_files(release, visit):
     assert "rough" in page.inner_text("#trust")
     assert charts(page) == {"threshold", "fanouts", "sweep", "second-pass", "calibration"}
 
+    systems = {row["system"] for row in read_rows(release, "reports/summary.parquet")}
+    assert set(page.locator("#system option").all_inner_texts()) == systems
+
     table_3 = {row[0]: row[1:] for row in cells(page, "#fanouts")}
     (similarity,) = published(release, "summary", "similarity")
     assert sum(int(row[1]) for row in table_3.values()) == as_is["cm"]
     assert sum(int(row[2]) for row in table_3.values()) == similarity["cm"]
-    assert cells(page, "#uncovered")[0] == [tasks.UNCOVERED, "agent: agent", "1"]
+    assert [tasks.UNCOVERED, "agent: agent", "1"] in cells(page, "#uncovered")
     assert len(cells(page, "#uncovered")) == 2  # and the transcript with markup
     confused = cells(page, "#confusions")
     assert all(label != taken_for for label, taken_for, *_ in confused)
@@ -102,8 +109,9 @@ def test_the_slider_walks_each_curve(release, visit):
             assert panel(page).items() <= row.items()
         page.click("#tuned")
         assert panel(page).items() <= tuned.items()
-        page.press("#slider", "ArrowLeft")
-        assert panel(page)["threshold"] < tuned["threshold"]
+        within_chart = next(row for row in curve if row["fa"] > 1)
+        page.fill("#slider", str(thresholds_below(within_chart, [*curve, tuned])))
+        assert panel(page).items() <= within_chart.items()
         assert is_on_curve(page, system)
 
 

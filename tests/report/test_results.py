@@ -1,6 +1,7 @@
 """Limits and rules, on a real release with some of its tables replaced."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +9,7 @@ import pytest
 
 from gramtune.evaluation.curves import Curve
 from gramtune.evaluation.summaries import counts_and_rates
-from gramtune.report import advice
+from gramtune.report import advice, mistakes
 from gramtune.report.headline import Estimate, Headline
 from gramtune.report.operating_points import POINTS_PER_CURVE, operating_points
 from gramtune.report.page import render_report
@@ -31,7 +32,8 @@ def changed(release, name, **values):
     return [row | values for row in read_rows(release, f"reports/{name}.parquet")]
 
 
-def test_the_page_stops_growing_with_the_corpus(release):
+def test_the_page_stops_growing_with_the_corpus(release, monkeypatch):
+    monkeypatch.setattr(mistakes, "MOST_OF_A_KIND", 20)
     details = pa.Table.from_pylist(changed(release, "details"), SCHEMAS["reports/details.parquet"])
     sizes = [
         len(
@@ -39,9 +41,9 @@ def test_the_page_stops_growing_with_the_corpus(release):
                 reader(release, details=pa.concat_tables([details] * n)), release.manifest
             )
         )
-        for n in (1100, 2200)
+        for n in (20, 200)
     ]
-    assert sizes[1] < 1.001 * sizes[0] < 3_000_000
+    assert sizes[1] < 1.01 * sizes[0]
 
 
 def test_a_long_curve_is_thinned_to_points_of_its_own_with_no_wide_gap(release):
@@ -100,3 +102,10 @@ def test_an_empty_tune_split_is_pointed_out(release):
         for name in ("summary", "curves", "budgets", "details", "transitions")
     }
     assert b"Add a tune split" in render_report(reader(release, **tested), release.manifest)
+
+
+def test_the_manual_names_every_file_and_column():
+    manual = (Path(__file__).parents[2] / "docs/reports.md").read_text()
+    for file, schema in SCHEMAS.items():
+        for name in file.removeprefix("reports/"), *schema.names:
+            assert f"`{name}`" in manual

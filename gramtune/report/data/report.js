@@ -18,7 +18,9 @@ function connectSlider() {
       });
     }
     slider.ariaValueText = at("threshold");
-    find("#ring").setAttribute("transform", `translate(${shifts[system.value][slider.value]})`);
+    const [x, y, isOutside] = shifts[system.value][slider.value];
+    find("#ring").setAttribute("transform", `translate(${x} ${y})`);
+    find("#ring").classList.toggle("dimmed", isOutside);
   }
 
   function showTuned() {
