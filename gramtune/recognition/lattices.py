@@ -6,12 +6,15 @@ from typing import NamedTuple
 import pynini
 import pywrapfst
 
+from gramtune.grammar.words import ANY_WORD
 from gramtune.graph.class_graph import EPSILON, ClassGraph
 from gramtune.recognition.transcripts import Search
 from gramtune.recognition.walker import WORD_CREDIT
 
 Labels = tuple[int, ...]
 
+UNKNOWN = 1
+"""The label of ANY_WORD, and of a lone phone. A run of those is one word."""
 # Many of the texts differ only in words that carry no meaning.
 TEXTS_PER_WIDTH = 3
 
@@ -35,6 +38,8 @@ def read_lattice(text: str, words: Mapping[str, Word], cost_of_unit: float) -> p
     arcs = [f"{start} {initial} {EPSILON} {EPSILON}", f"{end}"]
     for source, target, score in [*edges, [final, f"{end}", "0"]]:
         label, cost = nodes[source]
+        if label == UNKNOWN and target in nodes and nodes[target].label == UNKNOWN:
+            label = EPSILON
         arcs.append(f"{source} {target} {label} {label} {cost - int(score) * cost_of_unit:.3f}")
     compiler = pywrapfst.Compiler()  # Several times quicker than adding arc by arc.
     compiler.write("\n".join(arcs))
@@ -51,6 +56,8 @@ def acceptor(graph: ClassGraph, labels: Mapping[str, int], lm_weight: float) -> 
             fst.set_final(state, lm_weight * float(final))
         for arc in graph.fst.arcs(state):
             word = labels[graph.symbols.find(arc.ilabel)] if arc.ilabel else EPSILON
+            if word == UNKNOWN and arc.ilabel == arc.olabel:
+                continue  # Only GARBAGE has a use for it, and not the LM.
             cost = float(arc.weight) - WORD_CREDIT * bool(word)
             fst.add_arc(state, pynini.Arc(word, word, lm_weight * cost, arc.nextstate))
     return fst.arcsort("ilabel")
@@ -92,4 +99,5 @@ def word_costs(graphs: Iterable[ClassGraph]) -> dict[str, float]:
                 word = graph.symbols.find(arc.ilabel)
                 cost = before[state] + float(arc.weight) + after[arc.nextstate] - after[fst.start()]
                 costs[word] = min(cost, costs.get(word, cost))
+    costs.pop(ANY_WORD, None)
     return costs

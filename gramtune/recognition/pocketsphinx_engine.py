@@ -49,8 +49,6 @@ SETTINGS = {
     # Without a limit on the words that end in a frame, noise makes thousands of names do so.
     "maxwpf": 40,
 }
-GARBAGE: Pronunciation = ("+SPN+",)
-"""The model's phone for speech that it cannot make out."""
 SEARCH_NAME = "words"
 
 
@@ -62,26 +60,22 @@ class PocketSphinxEngine:
 
 
 class _Decoder:
-    """PocketSphinx knows the words by their labels, since it gives some spellings a meaning."""
-
     def __init__(self, graphs: Sequence[Walker], search: Search) -> None:
         costs = lattices.word_costs(each.graph for each in graphs)
-        self._spellings = dict(enumerate(sorted(costs), 1))
+        self._spellings = dict(enumerate([ANY_WORD, *sorted(costs)], lattices.UNKNOWN))
         labels = {word: label for label, word in self._spellings.items()}
         self._graphs = [lattices.acceptor(each.graph, labels, search.lm_weight) for each in graphs]
         self._search = search
 
         self._sphinx = pocketsphinx.Decoder(**SETTINGS)
         self._words: dict[str, lattices.Word] = {}
-        unigrams = {}
-        lexicon = Lexicon({**graphs[0].pronunciations, ANY_WORD: [GARBAGE]})
-        pronunciations = lexicon.pronounce(labels)
-        for word, label in labels.items():
-            self._add(lattices.Word(label, WORD_COST), pronunciations[word])
-            unigrams[label] = max(costs[word], LEAST_SEARCH_COST)
-        for label, phone in enumerate(PHONES, len(labels) + 1):
-            self._add(lattices.Word(label, PHONE_COST), [(phone,)])
-            unigrams[label] = PHONE_SEARCH_COST
+        unigrams = dict.fromkeys(PHONES, PHONE_SEARCH_COST)
+        for phone in PHONES:
+            self._add(phone, lattices.Word(lattices.UNKNOWN, PHONE_COST), [(phone,)])
+        for word, ways in Lexicon(graphs[0].pronunciations).pronounce(sorted(costs)).items():
+            name = str(labels[word])  # PocketSphinx gives some spellings a meaning of its own.
+            self._add(name, lattices.Word(labels[word], WORD_COST), ways)
+            unigrams[name] = max(costs[word], LEAST_SEARCH_COST)
         self._search_with(unigrams)
 
     def transcribe(self, clip: Samples) -> Transcripts:
@@ -96,11 +90,13 @@ class _Decoder:
         return Transcripts(dict(zip(written, (scores - total).tolist(), strict=True)), silence)
 
     def _lattice(self, clip: Samples) -> pynini.Fst | None:
-        audio = (condition(clip) * 2**15).astype(np.int16).tobytes()
+        audio = (condition(clip) * 2**15).astype(np.int16)
+        if not audio.any():  # It has no cepstral mean, and PocketSphinx would hear anything in it.
+            return None
         sphinx = self._sphinx
-        sphinx.start_stream()  # Forgets the noise of earlier clips.
+        sphinx.reinit_feat()  # Forgets the noise of earlier clips.
         sphinx.start_utt()
-        sphinx.process_raw(audio, full_utt=True)  # Takes the cepstral mean from this clip alone.
+        sphinx.process_raw(audio.tobytes(), full_utt=True)  # With the cepstral mean of this clip.
         sphinx.end_utt()
         if (lattice := sphinx.get_lattice()) is None:
             return None
@@ -109,16 +105,16 @@ class _Decoder:
             lattice.write(str(file))
             return lattices.read_lattice(file.read_text(), self._words, NATS_PER_UNIT)
 
-    def _add(self, word: lattices.Word, pronunciations: Sequence[Pronunciation]) -> None:
-        for number, phones in enumerate(pronunciations, 1):
-            name = f"{word.label}({number})" if number > 1 else f"{word.label}"
-            self._sphinx.add_word(name, " ".join(phones) or "SIL", update=False)
-            self._words[name] = word
+    def _add(self, name: str, word: lattices.Word, ways: Sequence[Pronunciation]) -> None:
+        for number, phones in enumerate(ways, 1):
+            variant = f"{name}({number})" if number > 1 else name
+            self._sphinx.add_word(variant, " ".join(phones) or "SIL", update=False)
+            self._words[variant] = word
 
-    def _search_with(self, costs: Mapping[int, float]) -> None:
+    def _search_with(self, costs: Mapping[str, float]) -> None:
         """A unigram model, which only steers the pruning. Its costs do not reach the lattice."""
-        unigrams = {(f"{label}",): cost for label, cost in costs.items()}
-        lm = LanguageModel({**unigrams, (END,): 0.0, (START, END): 0.0}, {})
+        lm = LanguageModel({(END,): 0, (START, END): 0}, {})
+        lm.costs.update({(name,): cost for name, cost in costs.items()})
         with TemporaryDirectory() as folder:
             file = Path(folder, "lm.arpa")
             file.write_text(lm.to_arpa())
