@@ -41,11 +41,11 @@ class Lexicon:
     def is_guessed(self, word: str) -> bool:
         return not self._listed(word)
 
-    def homophones(self, words: Iterable[str]) -> dict[str, tuple[str, ...]]:
-        """For each word, the dictionary's other words that can be said the same."""
+    def homophones(self, said: Mapping[str, Sequence[Pronunciation]]) -> dict[str, tuple[str, ...]]:
+        """For each word of `pronounce`, the dictionary's other words that can be said the same."""
         return {
             word: tuple(sorted({same for one in ways for same in self._words_said(one)} - {word}))
-            for word, ways in self.pronounce(words).items()
+            for word, ways in said.items()
         }
 
     def _words_said(self, pronunciation: Pronunciation) -> list[str]:

@@ -7,24 +7,26 @@ from typing import Self
 import numpy as np
 
 from gramtune.recognition.hypotheses import NO_CONCEPT, Flags, Floats, Ranking
+from gramtune.recognition.transcripts import NARROW
 from gramtune.recognition.walker import Reading
 
 CANDIDATES_PER_PASS = 4
 NONE = 0
 """The column of "none of these". The candidates follow it."""
 
-FLOOR = -6.0
-"""Nats. A narrow search does not look further behind, so evidence stops there for any search."""
+LEAST_SHARE = -NARROW.beam
+"""Nats. The published search looks no further behind, so no search's evidence goes further."""
+LEAST_FIT = -12.0
 
 # One pass's features, with the weights to assume when a corpus says nothing.
 DEFAULT_WEIGHTS = {
     # For a candidate:
-    "its share of what the graph found": 0.6,
-    "how well it fits beside the likeliest text of all": 0.6,
+    "its share of what the graph found": 0.5,
+    "how well it fits beside the likeliest text of all": 0.5,
     # For none of them:
-    "always": -2.5,
-    "the share of paths with no concept": 0.2,
-    "the log probability of the likeliest text": -0.3,
+    "always": -3.0,
+    "the share of paths with no concept": 0.3,
+    "the log probability of the likeliest text": -0.1,
     "the probability of silence": 1.0,
 }
 
@@ -48,11 +50,15 @@ class Ballots:
                 opinion, ballot = opinions[number][clip], features[clip, :, number]
                 likeliest = max(heard.scores.values(), default=0.0)
                 _, no_concept, _ = opinion.get(NO_CONCEPT, _ABSENT)
-                ballot[NONE, 2:] = 1, max(no_concept - FLOOR, 0), likeliest, heard.silence
+                ballot[NONE, 2:] = (
+                    1,
+                    no_concept - LEAST_SHARE,
+                    max(likeliest, LEAST_FIT),
+                    heard.silence,
+                )
                 for column, candidate in enumerate(candidates[clip], 1):
                     _, share, acoustic = opinion.get(candidate.key, _ABSENT)
-                    ballot[column, :2] = share, min(acoustic - likeliest, 0)
-        features = np.maximum(features, FLOOR)
+                    ballot[column, :2] = share, min(max(acoustic - likeliest, LEAST_FIT), 0)
         filled = np.arange(columns) <= np.array([len(each) for each in candidates])[:, None]
         return cls(
             candidates,
@@ -63,12 +69,13 @@ class Ballots:
 
 _Opinion = dict[str, tuple[Reading | None, float, float]]
 """A clip's meanings, best first, each with its reading, share and acoustic score."""
-_ABSENT = (None, -np.inf, -np.inf)
+_ABSENT = (None, LEAST_SHARE, -np.inf)
 
 
 def _opinions(ranking: Ranking) -> list[_Opinion]:
     hypotheses = ranking.hypotheses
     order = np.argsort(-ranking.shares, kind="stable")
+    order = order[ranking.shares[order] > LEAST_SHARE]
     columns = hypotheses.clips.of_item, ranking.paths, ranking.shares, ranking.acoustic
     opinions: list[_Opinion] = [{} for _ in hypotheses.transcripts]
     for clip, path, share, acoustic in zip(

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramtune.grammar.meaning import meaning_key
+from gramtune.grammar.words import spoken_words
 from gramtune.recognition.transcripts import NARROW, Transcripts
 from gramtune.recognition.walker import Reading, Walker, net_cost
 
@@ -23,6 +24,10 @@ NO_CONCEPT = meaning_key(None)
 NOTHING = Reading(None, NO_CONCEPT, 0.0, (), ())
 """Stands in where the search found no path."""
 NOTHING_SCORE = -1000.0
+# A model may skip most of a long number at less cost than G charges for its digits. So a path
+# pays for each word by which it falls short of the likeliest text, beyond the first few.
+SKIPPED_WORD_COST = 2.5
+FREE_SKIPS = 2
 
 
 class Groups:
@@ -51,19 +56,22 @@ class Hypotheses:
         self.transcripts = transcripts
         self.readings: list[Reading] = []
         acoustic: list[float] = []
+        costs: list[float] = []
         meaning_starts: list[int] = []
         clip_starts: list[int] = []
         for each in transcripts:
             clip_starts.append(len(meaning_starts))
-            key = None
+            key, said = None, len(spoken_words(each.likeliest))
             for reading, score in sorted(_paths(each, graph), key=lambda path: path[0].key):
                 if reading.key != key:
                     meaning_starts.append(len(acoustic))
                     key = reading.key
                 self.readings.append(reading)
                 acoustic.append(score)
+                skipped = max(0, said - len(reading.words) - FREE_SKIPS)
+                costs.append(net_cost(reading) + SKIPPED_WORD_COST * skipped)
         self._acoustic = np.array(acoustic)
-        self._costs = np.array([net_cost(reading) for reading in self.readings])
+        self._costs = np.array(costs)
         self._meanings = Groups(meaning_starts, len(acoustic))
         self.clips = Groups(clip_starts, len(meaning_starts))
 

@@ -22,7 +22,7 @@ from gramtune.recognition.spellings import is_number
 from gramtune.recognition.transcripts import Transcripts
 from gramtune.recognition.walker import REMEMBERED_TEXTS, Walker
 
-MOST_WORDS_FOR_ONE = 3
+MOST_WORDS_FOR_ONE = 4
 LEAST_PHONES = 4
 """Any shorter word is a phone away from dozens of others."""
 # Edit distance draws up a short list, which the CRF then ranks.

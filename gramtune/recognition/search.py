@@ -82,17 +82,18 @@ class Beam:
         self.finished: dict[str, float] = {}
         self._outlook = tree.outlook
         self._width, self._beam, self._weight = search.width, search.beam, search.lm_weight
-        self._best_finished = -inf
+        self._best_finished = (-inf, -inf)  # Its rank, and its score.
 
     @property
     def best_score(self) -> float:
-        return max([self._best_finished, *(prefix.score for prefix in self.prefixes)])
+        return max([self._best_finished[1], *(prefix.score for prefix in self.prefixes)])
 
     def advance(self, level: Level, least_score: float) -> None:
         """Keep the best children. They rank by log probability less weighted graph cost."""
         self._finish(level)
-        floor = self._best_finished - self._beam
-        candidates = []
+        # A longer text has paid for more words, so a finished one beats it only on both counts.
+        beaten_rank, beaten_score = (each - self._beam for each in self._best_finished)
+        floor, candidates = -inf, []
         for prefix in self.prefixes:
             options = self._options(prefix, level, floor - prefix.score)
             candidates += [(prefix.score + gain, token, prefix) for token, gain in options.items()]
@@ -106,10 +107,11 @@ class Beam:
             written = _write(parent, level.pieces[token])
             step = level.rows[parent.row].item(token)
             score = parent.score + step
+            beaten = score <= least_score or (rank <= beaten_rank and score <= beaten_score)
             if twin := kept.get(written):
                 # Twins differ only in letter case or tokens. The likelier predicts for both.
                 kept[written] = twin._replace(score=_log_add(twin.score, score))
-            elif len(kept) < self._width and score > least_score:
+            elif len(kept) < self._width and not beaten:
                 paused = parent.paused + step if written[0].rstrip() == parent.text.rstrip() else 0
                 kept[written] = Prefix(*written, score, level.child(parent.row, token), paused)
         self.prefixes = list(kept.values())
@@ -122,7 +124,9 @@ class Beam:
                 score += level.ends[row] - ABRUPTNESS_COST * abruptness
                 total = _log_add(self.finished.get(words, -inf), score)
                 self.finished[words] = total
-                self._best_finished = max(self._best_finished, total - self._weight * final)
+                self._best_finished = max(
+                    self._best_finished, (total - self._weight * final, total)
+                )
 
     def _options(self, prefix: Prefix, level: Level, floor: float) -> dict[int, float]:
         """Tokens that may follow, each with its log probability less weighted graph cost."""
@@ -175,8 +179,10 @@ def search_clips(
     ]
     for beam in beams:
         scores = results[beam.clip].scores
+        least = max(beam.finished.values(), default=0) - 2 * HOPELESS
         for text, score in beam.finished.items():
-            scores[text] = max(score, scores.get(text, -inf))
+            if score > scores.get(text, least):
+                scores[text] = score
     return results
 
 

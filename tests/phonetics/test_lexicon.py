@@ -57,7 +57,8 @@ def test_never_drops_a_word(words):
 
 
 def test_homophones():
-    found = Lexicon({"tew": [said("T Y UW")]}).homophones(["two", "blorf", "kapten"])
+    lexicon = Lexicon({"tew": [said("T Y UW")]})
+    found = lexicon.homophones(lexicon.pronounce(["two", "blorf", "kapten"]))
     assert {"to", "too"} <= set(found["two"])
     assert not {"two", "tew"} & set(found["two"])
     assert found["blorf"] == ()
