@@ -49,8 +49,9 @@ def sound_alikes(entries: Sequence[Entry], pronunciations: Pronunciations) -> li
             break
         one, other = compared[place // _NEIGHBOURS], compared[indices.flat[place]]
         ours, theirs = _differing(one.words, other.words)
-        key = frozenset((ours, theirs))
-        if key not in pairs and one.key != other.key and not _overlap(ours, theirs):
+        known = pairs.get(key := frozenset((ours, theirs)))
+        is_plainer = known is None or _length(one, other) < _length(known.one, known.other)
+        if is_plainer and not _overlap(ours, theirs) and one.key != other.key:
             similarity = nearest(crf, [ways(ours)], [ways(theirs)], 1)[1].item()
             pairs[key] = SoundAlike(one, other, similarity)
     alike = (pair for pair in pairs.values() if pair.similarity >= LEAST_SIMILARITY)
@@ -104,3 +105,7 @@ def _differing(one: Words, other: Words) -> tuple[Words, Words]:
 def _overlap(one: Words, other: Words) -> bool:
     """One only adds words to the other, or they differ in two places, each a pair of its own."""
     return one != other and not set(one).isdisjoint(other)
+
+
+def _length(*entries: Entry) -> int:
+    return sum(len(entry.words) for entry in entries)

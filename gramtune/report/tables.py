@@ -34,7 +34,7 @@ class Tables:
     manifest: Manifest
 
     def table(self, name: str, *conditions: tuple[str, str, Any], **equal: Any) -> pa.Table:
-        """Rows are filtered as they are read, so a large corpus is never held whole."""
+        """Filtered as it is read, so that only the wanted rows are held."""
         filters = [*conditions, *((column, "=", value) for column, value in equal.items())]
         return pq.read_table(pa.BufferReader(self.read(f"{name}.parquet")), filters=filters or None)
 

@@ -55,6 +55,7 @@ def test_a_vast_rule_gives_each_confusable_pair_once(tmp_path):
     )
     found = alike(build_graph({"pay": load_grammar(locate(tmp_path / "pay.gram"))}, None))
     ((pair, value),) = (each for each in found.items() if each[1] > 0.8)
+    assert len(pair.split()) == 13  # the two shortest sentences
     assert "fifteen" in pair
     assert "fifty" in pair
     assert value == pytest.approx(similarity("fifteen", "fifty"))
