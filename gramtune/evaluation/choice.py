@@ -28,3 +28,12 @@ def fit_choice(
 
     fitted = minimize(loss, default, jac=True, method="L-BFGS-B")
     return [round(weight, 4) for weight in fitted.x.tolist()]
+
+
+def fit_odds(
+    features: Floats, events: Flags, default: Sequence[float], spread: float
+) -> list[float]:
+    """The case of two columns: weights that turn [case, feature] into an event's log odds."""
+    columns = np.column_stack([~events, events])
+    both = np.stack([np.zeros_like(features), features], axis=1)
+    return fit_choice(both, np.ones_like(columns), columns, default, spread)

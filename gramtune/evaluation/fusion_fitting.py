@@ -2,23 +2,25 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from gramtune.evaluation.bounds import lowest_cut
-from gramtune.evaluation.choice import fit_choice
+from gramtune.evaluation.choice import fit_choice, fit_odds
 from gramtune.evaluation.outcomes import Outcome, Percent
 from gramtune.evaluation.probing import Probing
 from gramtune.evaluation.tune_split import TuneSplit
 from gramtune.recognition.ballots import DEFAULT_WEIGHTS, NONE, Ballots
 from gramtune.recognition.fusion import (
+    DEFAULT_MISSED,
     NO_DOUBT_ENOUGH,
     OTHER,
     Fusion,
+    Gate,
     Panel,
     Phrase,
     Weights,
-    doubts,
 )
 from gramtune.recognition.hypotheses import NOTHING, Flags, Ranking
 from gramtune.recognition.verdicts import Verdicts
@@ -26,6 +28,9 @@ from gramtune.recognition.verdicts import Verdicts
 SPREAD = 0.3
 LEAST_DOUBT = 0.05
 """Below it, pass II hardly ever changes the answer, so the budget is left unspent."""
+ANY_DOUBT = -1.0
+LEAST_PROBABILITY = 0.01
+"""What a label counts for when no pass offers it."""
 
 
 class FusionFitter:
@@ -46,20 +51,36 @@ class FusionFitter:
             self._weights(panel, right, among)
             for panel, right in zip(self._panels, self._right, strict=True)
         )
-        doubt = self.doubt_within(self._split.budget, alone, among)
-        return Fusion(alone, together, doubt, self._familiar, self._probing.probes)
+        gate = Gate(missed=self._missed(among))
+        policy = Fusion(alone, together, gate, self._familiar, self._probing.probes)
+        return self.within(self._split.budget, policy, among)
+
+    def likelihood(self) -> float:
+        """The log probability of the labels: a steadier guide to a choice than CA at an FA."""
+        panel, right = self._panels[1], self._right[1].copy()
+        general = panel.general(self._weights(panel, right, self._split.everything).general)
+        right[:, NONE] &= ~self._split.meant
+        return float(np.log((np.exp(general) * right).sum(axis=1) + LEAST_PROBABILITY).sum())
 
     def verdicts(self, policy: Fusion) -> Verdicts:
         return policy.weigh(lambda passes: self._panels[passes - 1])
 
-    def doubt_within(self, budget: Percent, alone: Weights, among: Flags) -> float:
-        if len(self._split.passes) < 2:
-            return NO_DOUBT_ENOUGH
-        if budget >= 100:
-            return -1.0
-        values = doubts(self._panels[0].probabilities(alone))[among]
-        cut = lowest_cut(values, among[among], self._split.speaker_numbers[among], budget)
-        return NO_DOUBT_ENOUGH if cut is None else max(cut, LEAST_DOUBT)
+    def within(self, budget: Percent, policy: Fusion, among: Flags) -> Fusion:
+        """The policy, with its gate as wide as the budget for pass II safely allows."""
+        panel, speakers = self._panels[0], self._split.speaker_numbers[among]
+        doubts = policy.gate.doubts(panel, panel.probabilities(policy.alone))[among]
+        cut = lowest_cut(doubts, among[among], speakers, budget)
+        if len(self._split.passes) < 2 or (cut is None and budget < 100):
+            doubt = NO_DOUBT_ENOUGH
+        else:
+            doubt = max(cut or 0, LEAST_DOUBT) if budget < 100 else ANY_DOUBT
+        return replace(policy, gate=replace(policy.gate, doubt=doubt))
+
+    def _missed(self, among: Flags) -> tuple[float, ...]:
+        """Learned from the clips for which pass I has no right meaning to offer."""
+        lost = among & self._right[0][:, NONE] & self._right_classes[:, OTHER]
+        features = self._panels[0].ballots.features[lost, NONE]
+        return tuple(fit_odds(features, self._split.meant[lost], DEFAULT_MISSED, SPREAD))
 
     def _weights(self, panel: Panel, right: Flags, among: Flags) -> Weights:
         ballots, probes = panel.ballots, self._probing.probes

@@ -32,6 +32,11 @@ class TuneSplit:
     def speaker_numbers(self) -> Indices:
         return np.unique(self.speakers, return_inverse=True)[1].astype(np.int64)
 
+    @cached_property
+    def meant(self) -> Flags:
+        """Which utterances have a meaning."""
+        return np.array([truth.label is not None for truth in self.truths], bool)
+
     @property
     def everything(self) -> Flags:
         return np.ones(len(self), bool)

@@ -27,6 +27,7 @@ from gramtune.recognition.verdicts import Verdicts
 from gramtune.recognition.walker import Walker
 
 BEST, FUSION = "best", "fusion"
+FUSION_LM_WEIGHTS = (1.0, 0.5, 0.25)
 BUDGETS: tuple[Percent, ...] = (0, 5, 10, 15, 25, 50, 100)
 
 Row = dict[str, Any]
@@ -72,9 +73,7 @@ class Tuner:
         if len(self._split.passes) > 1:
             for name, variant in VARIANTS.items():
                 trials[name] = self._two_pass(name, variant, weighting, first, second)
-        trials[FUSION] = self._fusion(
-            weighting, FusionFitter(self._split, [first, second], probing)
-        )
+        trials[FUSION] = self._fusion(weighting, probing)
         self._note_one_sidedness(first)
 
         tuned.winner = self._winner(trials)
@@ -89,8 +88,9 @@ class Tuner:
     def _winner(self, trials: dict[str, Trial]) -> str:
         """Fusion, whose confidences rest on the most evidence, unless another clearly beats it."""
         fusion = trials[FUSION].merit
-        meant = max(1, sum(truth.label is not None for truth in self._split.truths))
-        standard_error = np.sqrt(max(fusion * (100 - fusion), 100) / meant)
+        standard_error = np.sqrt(
+            max(fusion * (100 - fusion), 100) / max(1, self._split.meant.sum())
+        )
         merits = {name: trial.merit for name, trial in trials.items() if trial.affordable}
         rival = max(merits, key=merits.__getitem__, default=FUSION)
         return rival if trials[rival].merit > fusion + 2 * standard_error else FUSION
@@ -124,7 +124,13 @@ class Tuner:
             self._record(name, weighting, curve.headlines | share, chosen=margin == chosen)
         return self._cross_validate(fit)
 
-    def _fusion(self, weighting: Weighting, fitter: FusionFitter) -> Trial:
+    def _fusion(self, penalties: Weighting, probing: Probing) -> Trial:
+        """It keeps the penalties, but weighs the graph against other evidence, so in its own way."""
+        rank, fitters = self._rescorer.rank, {}
+        for each in (replace(penalties, lm_weight=weight) for weight in FUSION_LM_WEIGHTS):
+            fitters[each] = FusionFitter(self._split, [rank(each, 0), rank(each, -1)], probing)
+        weighting, fitter = max(fitters.items(), key=lambda item: item[1].likelihood())
+
         def fit(among: Flags) -> tuple[Weighting, Policy, Verdicts]:
             policy = fitter.fit(among)
             return weighting, policy, fitter.verdicts(policy)
@@ -132,7 +138,7 @@ class Tuner:
         trial, everything = self._cross_validate(fit), self._split.everything
         policy = fitter.fit(everything)
         for budget in sorted({*BUDGETS, self._split.budget}):
-            within = replace(policy, doubt=fitter.doubt_within(budget, policy.alone, everything))
+            within = fitter.within(budget, policy, everything)
             self._tuned.by_budget[budget] = replace(trial.system, policy=within)
         return trial
 

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from gramtune.evaluation.bounds import upper_bound
-from gramtune.evaluation.choice import fit_choice
+from gramtune.evaluation.choice import fit_odds
 from gramtune.evaluation.outcomes import Outcome, judge
 from gramtune.evaluation.tune_split import TuneSplit
 from gramtune.recognition.hypotheses import Flags, Floats, Ranking
@@ -99,8 +99,6 @@ def _penalties(evidence: Evidence, right: Flags, meant: Flags, count: int) -> tu
 
 
 def _calibration(scores: Floats, right: Flags) -> tuple[float, float]:
-    features = np.zeros((len(scores), 2, 2))
-    features[:, 1] = np.column_stack([scores, np.ones_like(scores)])
-    columns = np.column_stack([~right, right])
-    slope, intercept = fit_choice(features, np.ones_like(columns), columns, DEFAULT_CALIBRATION, 1)
+    features = np.column_stack([scores, np.ones_like(scores)])
+    slope, intercept = fit_odds(features, right, DEFAULT_CALIBRATION, spread=1)
     return max(slope, LEAST_SLOPE), intercept

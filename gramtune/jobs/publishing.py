@@ -105,7 +105,10 @@ def _parameters(published: Fitted, job: Job) -> Row:
             }
         }
     else:
-        parameters |= {"doubt": best.policy.doubt, "familiar_meanings": len(best.policy.familiar)}
+        parameters |= {
+            "doubt": best.policy.gate.doubt,
+            "familiar_meanings": len(best.policy.familiar),
+        }
     return parameters | {
         "target_fa": job.target_fa,
         "second_pass_budget": job.budget,

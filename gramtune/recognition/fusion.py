@@ -14,7 +14,7 @@ from typing import Any, Literal
 import numpy as np
 
 from gramtune.grammar.meaning import meaning_key
-from gramtune.recognition.ballots import DEFAULT_WEIGHTS, Ballots
+from gramtune.recognition.ballots import DEFAULT_WEIGHTS, NONE, Ballots
 from gramtune.recognition.hypotheses import NOTHING, Floats, Indices, Ranking
 from gramtune.recognition.transcripts import Transcripts
 from gramtune.recognition.verdicts import Verdicts, log_softmax
@@ -24,7 +24,8 @@ OTHER = 0
 """The class of all that is not familiar. The familiar meanings follow it."""
 LEAST_LOG_PROBABILITY = -9.0
 """Neither opinion can rule a class out alone."""
-DEFAULT_DOUBT = 0.2
+DEFAULT_DOUBT = 0.25
+DEFAULT_MISSED = (0.0, 0.0, -2.5, 0.0, -0.3, -2.0)
 NO_DOUBT_ENOUGH = 1.0
 
 
@@ -116,13 +117,26 @@ class Weights:
 
 
 @dataclass(frozen=True)
+class Gate:
+    """Refers a clip to pass II if the chance that pass I is wrong about it exceeds `doubt`."""
+
+    doubt: float = DEFAULT_DOUBT
+    missed: tuple[float, ...] = DEFAULT_MISSED
+    """Weighs the features of "none" into the log odds that there is a meaning all the same."""
+
+    def doubts(self, panel: Panel, probabilities: Floats) -> Floats:
+        missed = (panel.ballots.features[:, NONE] * self.missed).sum(axis=1)
+        no_concept = probabilities[:, NONE] / (1 + np.exp(missed))
+        return np.asarray(1 - np.maximum(no_concept, probabilities[:, NONE + 1 :].max(axis=1)))
+
+
+@dataclass(frozen=True)
 class Fusion:
     alone: Weights
     """For pass I's evidence."""
     together: Weights
     """For both passes'."""
-    doubt: float
-    """Pass II runs if pass I's likeliest answer, "none" included, falls short of 1 by more."""
+    gate: Gate
     familiar: list[Phrase]
     probes: list[Probe]
     """One for each pass, or none."""
@@ -130,11 +144,11 @@ class Fusion:
 
     @classmethod
     def untuned(cls) -> "Fusion":
-        return cls(Weights.default(1), Weights.default(2), DEFAULT_DOUBT, [], [])
+        return cls(Weights.default(1), Weights.default(2), Gate(), [], [])
 
     @property
     def has_second_pass(self) -> bool:
-        return self.doubt < NO_DOUBT_ENOUGH
+        return self.gate.doubt < NO_DOUBT_ENOUGH
 
     def decide(self, first: Ranking, second: Ranking) -> Verdicts:
         def panel(passes: int) -> Panel:
@@ -149,7 +163,7 @@ class Fusion:
         """`panel_of` gives the evidence of one pass or of two."""
         alone = panel_of(1)
         probabilities = alone.probabilities(self.alone)
-        referred = doubts(probabilities) > self.doubt
+        referred = self.gate.doubts(alone, probabilities) > self.gate.doubt
         readings, confidences = alone.choose(probabilities)
         if referred.any():
             together = panel_of(2)
@@ -157,7 +171,3 @@ class Fusion:
             readings = [revised[n] if referred[n] else each for n, each in enumerate(readings)]
             confidences = np.where(referred, revised_confidences, confidences)
         return Verdicts.of(readings, confidences, referred)
-
-
-def doubts(probabilities: Floats) -> Floats:
-    return np.asarray(1 - probabilities.max(axis=1))

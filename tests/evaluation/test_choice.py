@@ -2,16 +2,15 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from gramtune.evaluation.choice import fit_choice
+from gramtune.evaluation.choice import fit_choice, fit_odds
 
 
 def test_two_columns_are_logistic_regression():
     rng = np.random.default_rng(0)
     x = rng.standard_normal((300, 3))
     y = x @ [1, -2, 0] + rng.logistic(size=300) > 0
-    features, right = np.stack([np.zeros_like(x), x], axis=1), np.column_stack([~y, y])
     expected = LogisticRegression(C=0.25, fit_intercept=False, tol=1e-8).fit(x, y).coef_[0]
-    fitted = fit_choice(features, np.ones_like(right), right, [0, 0, 0], spread=0.5)
+    fitted = fit_odds(x, y, [0, 0, 0], spread=0.5)
     assert fitted == pytest.approx(expected, abs=1e-3)
 
 
