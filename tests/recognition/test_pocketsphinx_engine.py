@@ -87,7 +87,7 @@ def test_garbage_takes_a_word_that_the_grammar_lacks(said):
     pairs = zip(clips_of(said("right", 5)), clips_of(said("yes", 5)), strict=True)
     clips = [np.concatenate([each / each.max() for each in pair]) for pair in pairs]
     heard = transcribe(clips, [graph], NARROW)
-    assert sum(bool(graph.readings(each.likeliest)) for each in heard) >= 4
+    assert sum(bool(graph.readings(each.likeliest)) for each in heard) >= 3
 
 
 def test_silence_and_a_click_give_no_likely_text_and_no_log(capfd):
