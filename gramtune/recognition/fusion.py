@@ -150,6 +150,10 @@ class Fusion:
     def has_second_pass(self) -> bool:
         return self.gate.doubt < NO_DOUBT_ENOUGH
 
+    @property
+    def parameters(self) -> dict[str, float]:
+        return {"doubt": self.gate.doubt, "familiar_meanings": len(self.familiar)}
+
     def decide(self, first: Ranking, second: Ranking) -> Verdicts:
         def panel(passes: int) -> Panel:
             rankings = [first, second][:passes]

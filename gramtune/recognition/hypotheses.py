@@ -110,7 +110,7 @@ def _paths(transcripts: Transcripts, graph: Walker) -> Iterator[tuple[Reading, f
 
 @dataclass(frozen=True)
 class Ranking:
-    """One pass's opinion. The fields have an item for each meaning, the properties for each clip."""
+    """One pass's opinion. Fields have an item for each meaning, properties for each clip."""
 
     hypotheses: Hypotheses
     paths: Indices
@@ -130,7 +130,7 @@ class Ranking:
 
     @cached_property
     def posterior(self) -> Floats:
-        """ln P. A share alone rejects almost nothing under a small grammar, so it has both terms."""
+        """ln P. Under a small grammar a share alone would reject almost nothing."""
         return self.shares[self.winners] + self.acoustic[self.winners]
 
     @cached_property

@@ -16,7 +16,7 @@ from gramtune.recognition.pieces import PAUSES, Pieces, Tokens, spelling_of
 from gramtune.recognition.spellings import is_number
 from gramtune.recognition.walker import REMEMBERED_TEXTS, WORD_CREDIT, Walker, net_cost
 
-IN_NUMBER = (*digits, "%", "st", "nd", "rd", "th")
+IN_NUMBER = (*digits, "%", "st", "nd", "rd", "th", ".", ",", ":")
 
 
 class Menu(NamedTuple):
@@ -59,11 +59,12 @@ class PrefixTree:
                 menus = [(self._number_menu, self._least_number(states))]
             else:
                 menus = self._menus(states, f" {spelling_of(word)}")
+                menus.append((self._apostrophe_menu, _least(menus)))
         if word or not space:
             states, starts, final = self._boundary(text)
-            menus += self._menus(states, "")
-        least = min([continues, starts, final, *(cost + menu.least for menu, cost in menus)])
-        return Outlook([*menus, (self._pause_menu, least)], continues, starts, final)
+            words = self._menus(states, "")
+            menus += [*words, (self._pause_menu, min(starts, final, _least(words)))]
+        return Outlook(menus, continues, starts, final)
 
     def _make_boundary(self, text: str) -> tuple[list[tuple[int, float]], float, float]:
         """After these whole words: the states, the cost of an unknown word, the cost to end."""
@@ -78,8 +79,7 @@ class PrefixTree:
 
     def _least_number(self, states: list[tuple[int, float]]) -> float:
         """A number's words are known only when it ends. Until then it costs the least it can."""
-        costs = (cost + menu.least for d in digits for menu, cost in self._menus(states, f" {d}"))
-        return min(costs, default=inf)
+        return min(_least(self._menus(states, f" {digit}")) for digit in digits)
 
     def _menus(self, states: list[tuple[int, float]], typed: str) -> list[tuple[Menu, float]]:
         return [(menu, cost) for state, cost in states if (menu := self._menu(state, typed))]
@@ -109,12 +109,20 @@ class PrefixTree:
         return self._free_menu(PAUSES)
 
     @cached_property
+    def _apostrophe_menu(self) -> Menu:
+        return self._free_menu(("'",))
+
+    @cached_property
     def _number_menu(self) -> Menu:
         return self._free_menu(IN_NUMBER)
 
     def _free_menu(self, pieces: tuple[str, ...]) -> Menu:
         tokens = self._pieces.among(pieces)
         return Menu(tokens, np.zeros(len(tokens), np.float32), 0.0)
+
+
+def _least(menus: list[tuple[Menu, float]]) -> float:
+    return min((cost + menu.least for menu, cost in menus), default=inf)
 
 
 @lru_cache(maxsize=16)

@@ -25,7 +25,7 @@ from gramtune.schemas.records import NBest, Recording
 from gramtune.storage.release import open_release
 
 RECOGNIZER_FILE = "recognizer.json"
-BATCH_SIZE = 32
+BATCH_SIZE = 64
 
 Audio = str | os.PathLike[str] | Recording | NDArray[np.number]
 """A file, a stretch of one, or mono samples."""

@@ -31,6 +31,9 @@ ABRUPT_ENDING = -5.0
 ABRUPTNESS_COST = 10.0
 # A prefix so many nats behind the free search, and one more for each token, would be rejected.
 HOPELESS = 12.0
+LIKE_PAUSES = {"?": ".", "!": ".", ";": ","}
+RARE_PAUSE = -2.5
+"""A pause of a lower log probability would add too little to be worth a row."""
 CONTRACTIONS = frozenset({"s", "t", "d", "m", "ll", "re", "ve"})
 
 
@@ -104,16 +107,16 @@ class Beam:
         for rank, token, parent in candidates:
             if rank <= floor:
                 break
-            written = _write(parent, level.pieces[token])
+            text, pause = _write(parent, level.pieces[token])
             step = level.rows[parent.row].item(token)
-            score = parent.score + step
+            score, twins = parent.score + step, (text, LIKE_PAUSES.get(pause, pause))
             beaten = score <= least_score or (rank <= beaten_rank and score <= beaten_score)
-            if twin := kept.get(written):
-                # Twins differ only in letter case or tokens. The likelier predicts for both.
-                kept[written] = twin._replace(score=_log_add(twin.score, score))
-            elif len(kept) < self._width and not beaten:
-                paused = parent.paused + step if written[0].rstrip() == parent.text.rstrip() else 0
-                kept[written] = Prefix(*written, score, level.child(parent.row, token), paused)
+            if twin := kept.get(twins):
+                # Twins differ only in letter case, tokens or stops. The likelier predicts for both.
+                kept[twins] = twin._replace(score=_log_add(twin.score, score))
+            elif len(kept) < self._width and not beaten and not (pause and step < RARE_PAUSE):
+                paused = parent.paused + step if text.rstrip() == parent.text.rstrip() else 0
+                kept[twins] = Prefix(text, pause, score, level.child(parent.row, token), paused)
         self.prefixes = list(kept.values())
 
     def _finish(self, level: Level) -> None:

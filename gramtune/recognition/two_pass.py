@@ -46,6 +46,10 @@ class TwoPass:
     def has_second_pass(self) -> bool:
         return self.margin != NEVER or self.confirm
 
+    @property
+    def parameters(self) -> dict[str, float]:
+        return {"margin": self.margin, "penalty": self.penalty, "disagreement": self.disagreement}
+
     def decide(self, first: Ranking, second: Ranking) -> Verdicts:
         evidence = self.evidence(first, second)
         probabilities = self._probability(self.scores(evidence))
@@ -74,7 +78,7 @@ class TwoPass:
 
     def scores(self, evidence: Evidence) -> Floats:
         _, posterior, close, disputed = evidence
-        return posterior - self.penalty * close - self.disagreement * disputed
+        return np.asarray(posterior - self.penalty * close - self.disagreement * disputed)
 
     def _probability(self, scores: Floats) -> Floats:
         slope, intercept = self.calibration
