@@ -79,7 +79,9 @@ def _print_results(release: Release) -> None:
         table.add_column(str(heading), justify="right")
     for fanout in sorted({fanout for fanout, _ in cells}):
         table.add_row(f"{fanout:,}", *(cells[fanout, system] for system in systems))
-    print(f"CA (%) at FA 2–4% on the {split} split ({LEGEND}):")
+    counted = next(row for row in summary if row["split"] == split)
+    size = sum(counted[outcome] for outcome in ("cm", "wm", "md", "mi", "nm"))
+    print(f"CA (%) at FA 2–4%, on {size:,} {split} utterances\n{LEGEND}")
     Console(width=100).print(table)
 
     figures = {**manifest.parameters, **(manifest.metrics or {})}

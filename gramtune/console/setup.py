@@ -9,9 +9,8 @@ from gramtune.recognition.moonshine import checkpoint
 def example(folder: str) -> None:
     gramtune.write_example(folder)
     task, out = (shlex.quote(f"{folder.rstrip('/')}/{name}") for name in ("task.toml", "out"))
-    print(
-        f"Wrote the railway example, whose speech is synthesized.\nNext: gramtune run {task} --out {out}"
-    )
+    print("Wrote the railway example, whose speech is synthesized.")
+    print(f"Next: gramtune run {task} --out {out}")
 
 
 def models() -> None:

@@ -26,11 +26,11 @@ NO_CONCEPT = "(none)"
 class Decisions:
     """One system's, at one fanout."""
 
+    utterances: Sequence[Utterance]
+    truths: Sequence[Truth]
     fanout: int
     system: str
     threshold: float
-    utterances: Sequence[Utterance]
-    truths: Sequence[Truth]
     verdicts: Verdicts
 
     @cached_property
@@ -42,12 +42,16 @@ class Decisions:
         return judge(self.truths, self.verdicts.readings)
 
     @cached_property
+    def outcomes(self) -> list[str]:
+        return list(OUTCOME_NAMES[after_rejection(self.unrejected, self.accepted)].tolist())
+
+    @cached_property
     def states(self) -> list[str]:
         """The outcomes, with the first paper's distinction between MD and a CM that was too shy."""
-        outcomes = OUTCOME_NAMES[after_rejection(self.unrejected, self.accepted)]
         shy = (self.unrejected == Outcome.CM) & ~self.accepted
-        return list(np.where(shy, "low-confidence CM", outcomes).tolist())
+        return list(np.where(shy, "low-confidence CM", self.outcomes).tolist())
 
+    @cached_property
     def table(self) -> pa.Table:
         """The columns of utterances.parquet, and those that curves need."""
         utterances, verdicts, size = self.utterances, self.verdicts, len(self.utterances)
@@ -68,7 +72,7 @@ class Decisions:
                 "second_pass_above": verdicts.second_pass_above,
                 "second_pass_up_to": verdicts.second_pass_up_to,
                 "unrejected": self.unrejected,
-                "outcome": OUTCOME_NAMES[after_rejection(self.unrejected, self.accepted)].tolist(),
+                "outcome": self.outcomes,
             }
         )
 

@@ -87,10 +87,8 @@ class Tuner:
 
     def _winner(self, trials: dict[str, Trial]) -> str:
         """Fusion, whose confidences rest on the most evidence, unless another clearly beats it."""
-        fusion = trials[FUSION].merit
-        standard_error = np.sqrt(
-            max(fusion * (100 - fusion), 100) / max(1, self._split.meant.sum())
-        )
+        fusion, size = trials[FUSION].merit, max(1, self._split.meant.sum())
+        standard_error = np.sqrt(max(fusion * (100 - fusion), 100) / size)
         merits = {name: trial.merit for name, trial in trials.items() if trial.affordable}
         rival = max(merits, key=merits.__getitem__, default=FUSION)
         return rival if trials[rival].merit > fusion + 2 * standard_error else FUSION
@@ -125,7 +123,7 @@ class Tuner:
         return self._cross_validate(fit)
 
     def _fusion(self, penalties: Weighting, probing: Probing) -> Trial:
-        """It keeps the penalties, but weighs the graph against other evidence, so in its own way."""
+        """It keeps the penalties, but has other evidence to set the LM weight against."""
         rank, fitters = self._rescorer.rank, {}
         for each in (replace(penalties, lm_weight=weight) for weight in FUSION_LM_WEIGHTS):
             fitters[each] = FusionFitter(self._split, [rank(each, 0), rank(each, -1)], probing)
@@ -148,10 +146,8 @@ class Tuner:
         held_out = [(fold, fit(~fold)[2]) for fold in split.folds() if fold.any()]
         confidences, outcomes = np.zeros(len(split)), np.zeros(len(split), np.int64)
         for fold, verdicts in held_out:
-            confidences[fold], outcomes[fold] = (
-                verdicts.confidences[fold],
-                split.judge(verdicts)[fold],
-            )
+            confidences[fold] = verdicts.confidences[fold]
+            outcomes[fold] = split.judge(verdicts)[fold]
         threshold = choose_threshold(confidences, outcomes, split.speaker_numbers, split.target_fa)
         if threshold is None:
             threshold = DEFAULT_THRESHOLD
@@ -177,7 +173,9 @@ class Tuner:
 
     def _note_one_sidedness(self, first: Ranking) -> None:
         outcomes = judge(self._split.truths, first.readings)
-        if not can_discriminate(outcomes[~np.isin(outcomes, (Outcome.MD, Outcome.NM))] == 0):
+        if not can_discriminate(
+            outcomes[~np.isin(outcomes, (Outcome.MD, Outcome.NM))] == Outcome.CM
+        ):
             self._note(
                 "Pass I is nearly always right, or always wrong, on the tune split. So δΘ and δ′Θ "
                 "are 0, and confidences rest mostly on default weights."

@@ -1,7 +1,8 @@
 """Every system's decisions on a batch. The published one really decodes with its own graph."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 
 import pyarrow as pa
 
@@ -15,12 +16,12 @@ from gramtune.jobs.decoding import HeardBatch, Passes, read_clips, remembered
 from gramtune.jobs.fitting import Fitted
 from gramtune.jobs.job import Job
 from gramtune.recognition.recognizer import Recognizer
-from gramtune.recognition.systems import System
 from gramtune.recognition.verdicts import Verdicts
 from gramtune.schemas.reports import SCHEMAS, to_parquet
 from gramtune.storage.cache import key
 
 UTTERANCES_FILE, DETAILS_FILE = "reports/utterances.parquet", "reports/details.parquet"
+HEARD_COLUMNS = ("first_text", "second_text")
 
 
 @dataclass(frozen=True)
@@ -54,50 +55,41 @@ class Judge:
 
     def _judge(self, batch: HeardBatch) -> JudgedBatch:
         job, truths = self._job, [Truth.of(each.meaning) for each in batch.utterances]
-        name = key(batch.audio_key, self._version)
-        first, second = self._hear(batch, name)
-
-        def decisions(fanout: int, name: str, system: System, verdicts: Verdicts) -> Decisions:
-            return Decisions(fanout, name, system.threshold, batch.utterances, truths, verdicts)
+        cache_key = key(batch.audio_key, self._version)
+        decided = partial(Decisions, batch.utterances, truths)
+        published = job.published, BEST
 
         made, budgets = {}, []
         for fitted in self._fitted:
-            fanout, lambdas = fitted.fanout, fitted.similarities.lambdas
-            decide = Rescorer(batch.passes, job.walkers(fanout), lambdas).decide
-            for system_name, system in fitted.tuned.systems.items():
-                is_published = (fanout, system_name) == (job.published, BEST)
-                verdicts = (
-                    self._recognizer.decide(list(filter(None, first)), second)
-                    if is_published
-                    else decide(system)
-                )
-                made[fanout, system_name] = decisions(fanout, system_name, system, verdicts)
-        for budget, system in fitted.tuned.by_budget.items():
-            budgets.append(decisions(fanout, str(budget), system, decide(system)).table())
+            fanout, tuned = fitted.fanout, fitted.tuned
+            decide = Rescorer(batch.passes, job.walkers(fanout), fitted.similarities.lambdas).decide
+            for name, system in tuned.systems.items():
+                live = (fanout, name) == published
+                verdicts = self._recognize(batch, cache_key) if live else decide(system)
+                made[fanout, name] = decided(fanout, name, system.threshold, verdicts)
+            for budget, system in tuned.by_budget.items() if fanout == job.published else ():
+                budgets.append(decided(fanout, str(budget), system.threshold, decide(system)))
 
-        tables = {which: each.table() for which, each in made.items()}
-        published = tables[job.published, BEST]
+        concepts = [row for each in made.values() for row in each.by_concept(job.concepts)]
         return JudgedBatch(
             batch.number,
-            {
-                fanout: _tally([table for (at, _), table in tables.items() if at == fanout])
+            tallies={
+                fanout: _tally(each for each in made.values() if each.fanout == fanout)
                 for fanout in job.fanouts
             },
-            _tally(budgets),
-            pa.Table.from_pylist(
-                [row for each in made.values() for row in each.by_concept(job.concepts)]
-            ),
-            pa.Table.from_pylist(list(transitions(made))),
-            {
-                UTTERANCES_FILE: to_parquet(UTTERANCES_FILE, tables.values()),
-                DETAILS_FILE: to_parquet(DETAILS_FILE, [_details(batch, published)]),
+            budgets=_tally(budgets),
+            concepts=pa.Table.from_pylist(concepts),
+            transitions=pa.Table.from_pylist(list(transitions(made))),
+            parts={
+                UTTERANCES_FILE: to_parquet(UTTERANCES_FILE, (m.table for m in made.values())),
+                DETAILS_FILE: to_parquet(DETAILS_FILE, [_details(batch, made[published].table)]),
             },
-            [*batch.cache_keys, name],
+            cache_keys=[*batch.cache_keys, cache_key],
         )
 
-    def _hear(self, batch: HeardBatch, name: str) -> Passes:
+    def _recognize(self, batch: HeardBatch, cache_key: str) -> Verdicts:
         if not self._job.models:
-            return [batch.passes[0], batch.passes[-1]]
+            return self._recognizer.decide(batch.passes[0], batch.passes[-1])
 
         def hear() -> Passes:
             _, clips, _ = read_clips(batch.utterances)
@@ -105,11 +97,12 @@ class Judge:
                 raise GramtuneError("A recording changed while the job ran. Run it again.")
             return self._recognizer.hear(clips)
 
-        return remembered(self._job, name, hear)
+        first, second = remembered(self._job, cache_key, hear)
+        return self._recognizer.decide(list(filter(None, first)), second)
 
 
-def _tally(tables: list[pa.Table]) -> pa.Table:
-    rows = pa.concat_tables(tables).select(TALLY_COLUMNS)
+def _tally(decisions: Iterable[Decisions]) -> pa.Table:
+    rows = pa.concat_tables(each.table for each in decisions).select(TALLY_COLUMNS)
     return rows.append_column("count", pa.repeat(1, len(rows)))
 
 
@@ -119,7 +112,5 @@ def _details(batch: HeardBatch, published: pa.Table) -> pa.Table:
     for row, each, *passes in zip(rows, batch.utterances, *batch.passes, strict=True):
         row |= asdict(each.recording) if each.recording else {}
         row |= {"true_text": each.text, "true_meaning": as_json(each.meaning)}
-        row |= zip(
-            ("first_text", "second_text"), (heard.likeliest for heard in passes), strict=False
-        )
+        row |= zip(HEARD_COLUMNS, (heard.likeliest for heard in passes), strict=False)
     return pa.Table.from_pylist(rows, SCHEMAS[DETAILS_FILE])

@@ -14,7 +14,6 @@ from gramtune.jobs.decoding import HEARD
 from gramtune.jobs.fitting import Fitted
 from gramtune.jobs.job import Job
 from gramtune.recognition.recognizer import RECOGNIZER_FILE
-from gramtune.recognition.two_pass import TwoPass
 from gramtune.schemas.manifest import Manifest
 from gramtune.schemas.reports import SCHEMAS, from_parquet, to_parquet
 from gramtune.storage.gate import Tolerance
@@ -95,25 +94,9 @@ def publish(
 
 def _parameters(published: Fitted, job: Job) -> Row:
     best, tuned = published.best, published.tuned
-    parameters = {"system": tuned.winner, "threshold": best.threshold, **asdict(best.weighting)}
-    if isinstance(best.policy, TwoPass):
-        parameters |= {
-            "two_pass": {
-                "margin": best.policy.margin,
-                "penalty": best.policy.penalty,
-                "disagreement": best.policy.disagreement,
-            }
-        }
-    else:
-        parameters |= {
-            "doubt": best.policy.gate.doubt,
-            "familiar_meanings": len(best.policy.familiar),
-        }
-    return parameters | {
-        "target_fa": job.target_fa,
-        "second_pass_budget": job.budget,
-        "notes": tuned.notes,
-    }
+    goals = {"target_fa": job.target_fa, "second_pass_budget": job.budget}
+    chosen = {"system": tuned.winner, "threshold": best.threshold, **asdict(best.weighting)}
+    return chosen | best.policy.parameters | goals | {"notes": tuned.notes}
 
 
 def _metrics(job: Job) -> dict[str, float | None]:

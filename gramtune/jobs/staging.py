@@ -98,7 +98,7 @@ def _vocabulary(inputs: Inputs, graphs: dict[tuple[int, bool], ClassGraph]) -> V
 
 
 def _batches(inputs: Inputs) -> list[list[Utterance]]:
-    """Dealt by a hash of the audio, so that a new or changed row leaves other batches as they were."""
+    """Dealt by a hash of the audio, so that a new or changed row disturbs no other batch."""
     count = max(LEAST_BATCHES, 1 << (len(inputs.utterances) // LARGEST_MEAN_BATCH).bit_length())
 
     def identity(each: Utterance) -> str:
