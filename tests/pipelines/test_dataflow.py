@@ -18,10 +18,12 @@ from apache_beam.portability.api import beam_runner_api_pb2
 from google.cloud.dataflow_v1beta3 import Job, TemplateMetadata
 
 import gramtune
-from gramtune.errors import InputError
+from gramtune.recognition.moonshine import checkpoint
 from gramtune.runners.options import Workers, pipeline_options, workers_of
+from gramtune.storage.pruning import prune
 from gramtune.storage.releases import Releases
-from tests.runners import jobs
+from tests.pipelines import spoken
+from tests.pipelines.commands import PROGRAM, run, upload
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 
@@ -46,39 +48,72 @@ def dataflow(bucket, monkeypatch):
     ]
 
 
-def test_a_dry_run_translates_and_publishes_nothing(bucket, dataflow):
-    assert not jobs.run(bucket / "out", *dataflow, "--dry_run=true", "--sdk_container_image=a/b:1")
+@pytest.fixture
+def task(bucket, shared_data, tmp_path_factory):
+    return upload(spoken.write_task(tmp_path_factory.mktemp("task"), shared_data), bucket)
+
+
+def test_a_dry_run_translates_and_leaves_nothing_to_wait_for(task, bucket, dataflow, capsys):
+    assert run(task, bucket / "out", *dataflow, "--dry_run", "--sdk_container_image=a/b:1") == 0
+    assert capsys.readouterr() == ("The pipeline was built, and not run.\n", "")
     assert Releases(bucket / "out").current() is None
+    assert prune(Releases(bucket / "out")).in_progress == []
 
 
-def test_beams_own_objections_are_bad_input(bucket, dataflow):
-    with pytest.raises(InputError, match="num_workers"):
-        jobs.run(bucket / "out", *dataflow, "--dry_run=true", "--num_workers=-1")
+def test_beams_own_objections_are_bad_input(task, bucket, dataflow, capsys):
+    assert run(task, bucket / "out", *dataflow, "--dry_run", "true", "--num_workers=-1") == 2
+    assert "num_workers" in capsys.readouterr().err
 
 
-def stage(bucket, *options):
-    """The job of a template, and the staged files by name."""
+def test_recordings_on_this_machine_are_refused(bucket, dataflow, shared_data, tmp_path, capsys):
+    task = spoken.write_task(tmp_path, shared_data)
+    assert run(task, bucket / "out", *dataflow, "--dry_run") == 2
+    assert "0.flac: is on this machine" in capsys.readouterr().err
+
+
+def as_template(bucket):
+    """Options that stage a job in the bucket, as the Flex Template's launcher would."""
     endpoint = os.environ["STORAGE_EMULATOR_HOST"].replace("127.0.0.1", "localhost")
-    options += (f"--dataflow_endpoint={endpoint}", f"--template_location={bucket / 'job.json'}")
-    assert not jobs.run(bucket / "out", *options)
-    job = Job.from_json((bucket / "job.json").read_text(), ignore_unknown_fields=True)
+    return [f"--dataflow_endpoint={endpoint}", f"--template_location={bucket / 'job.json'}"]
+
+
+def staged(bucket):
     names = bucket.fs.find((bucket / "temp").path)
-    return job, {Path(name).name: bucket.fs.cat_file(name) for name in names}
+    return {Path(name).name: bucket.fs.cat_file(name) for name in names}
 
 
-def test_workers_with_our_image_need_nothing_staged(bucket, dataflow):
-    job, staged = stage(bucket, *dataflow, "--sdk_container_image=a/b:1")
+@pytest.mark.parametrize("command", ["run", "penalize", "retune"])
+def test_the_templates_entry_point_stages_the_job(task, bucket, dataflow, monkeypatch, command):
+    template = TemplateMetadata.from_json((DEPLOY / "metadata.json").read_text())
+    values = {
+        "task": str(task),
+        "out": str(bucket / "out"),
+        "sdk_container_image": "a/b:1",
+        "command": command,
+    }
+    assert [parameter.name for parameter in template.parameters] == list(values)
+    for parameter in template.parameters:
+        assert parameter.label and parameter.help_text
+        assert all(re.search(pattern, values[parameter.name]) for pattern in parameter.regexes)
+
+    parameters = [f"--{name}={value}" for name, value in values.items()]
+    monkeypatch.setattr(sys, "argv", ["", *parameters, *dataflow, *as_template(bucket)])
+    with pytest.raises(SystemExit, match="0"):
+        runpy.run_path(DEPLOY / "flex_template.py", run_name="__main__")
+
+    job = Job.from_json((bucket / "job.json").read_text(), ignore_unknown_fields=True)
     (image,) = job.environment.worker_pools[0].sdk_harness_container_images
     assert image.container_image == "a/b:1"
-    assert "workflow.tar.gz" not in staged
-    steps = beam_runner_api_pb2.Pipeline.FromString(
-        staged["pipeline.pb"]
-    ).components.transforms.values()
-    assert {"Score", "Publish"} <= {step.unique_name for step in steps}
+    assert "workflow.tar.gz" not in staged(bucket)
+    pipeline = beam_runner_api_pb2.Pipeline.FromString(staged(bucket)["pipeline.pb"])
+    steps = {step.unique_name for step in pipeline.components.transforms.values()}
+    assert {"Measure similarity", "Publish"} <= steps
+    assert len(prune(Releases(bucket / "out")).in_progress) == 1
 
 
-def test_the_staged_package_installs_in_a_clean_environment(bucket, dataflow, tmp_path):
-    (tmp_path / "workflow.tar.gz").write_bytes(stage(bucket, *dataflow)[1]["workflow.tar.gz"])
+def test_the_staged_package_installs_in_a_clean_environment(task, bucket, dataflow, tmp_path):
+    assert run(task, bucket / "out", *dataflow, *as_template(bucket)) == 0
+    (tmp_path / "workflow.tar.gz").write_bytes(staged(bucket)["workflow.tar.gz"])
     venv.create(tmp_path / "clean")
     (site,) = tmp_path.glob("clean/lib/python*/site-packages")
     pip = "pip install --quiet --no-index --no-deps --no-build-isolation --no-compile --target"
@@ -104,25 +139,6 @@ def test_the_staged_package_installs_in_a_clean_environment(bucket, dataflow, tm
     assert files(tmp_path / "again/gramtune") == files(site / "gramtune")
 
 
-def test_the_templates_parameters_make_a_command(bucket, dataflow):
-    template = TemplateMetadata.from_json((DEPLOY / "metadata.json").read_text())
-    values = {
-        "task": f"{bucket}task.toml",
-        "out": f"{bucket}out",
-        "sdk_container_image": "a/b:1",
-        "command": "retune",
-    }
-    assert [parameter.name for parameter in template.parameters] == list(values)
-    for parameter in template.parameters:
-        assert parameter.label and parameter.help_text
-        assert all(re.search(pattern, values[parameter.name]) for pattern in parameter.regexes)
-
-    command_line = runpy.run_path(DEPLOY / "flex_template.py")["command_line"]
-    command = command_line([f"--{name}={value}" for name, value in values.items()] + dataflow)
-    assert command[:3] == ["retune", values["task"], f"--out={values['out']}"]
-    assert workers_of(pipeline_options(command[3:], bucket / "out")) is Workers.DATAFLOW
-
-
 def test_the_scheduled_command_has_valid_options(bucket, tmp_path):
     gcloud = tmp_path / "gcloud"
     gcloud.write_text(f"#!{sys.executable}\nimport json, sys\nprint(json.dumps(sys.argv))\n")
@@ -141,3 +157,18 @@ def test_the_image_copies_only_files_that_exist():
     sources = " ".join(copies).split()
     assert "gramtune" in sources
     assert [name for name in sources if not (DEPLOY.parent / name).exists()] == []
+
+
+def test_the_rebuilt_models_are_all_that_the_image_needs(on_audio, tmp_path):
+    dockerfile = (DEPLOY / "Dockerfile").read_text()
+    [folder] = re.findall(r"GRAMTUNE_MODELS=(\S+)", dockerfile)
+    assert f"COPY --from=models {folder} {folder}\n" in dockerfile
+
+    (tmp_path / "models").symlink_to(checkpoint.rebuilt("moonshine-tiny").parent)
+    places = {"GRAMTUNE_MODELS": "models", "HF_HOME": "empty", "XDG_CACHE_HOME": "empty"}
+    image = {name: str(tmp_path / place) for name, place in places.items()}
+    command = [*PROGRAM, "recognize", on_audio.out, on_audio.task.with_name("0.flac")]
+    environment = os.environ | image | {"HF_HUB_OFFLINE": "1"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert json.loads(done.stdout)["text"]
