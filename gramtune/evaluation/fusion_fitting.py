@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from gramtune.evaluation.choice import fit_choice, fit_odds
 from gramtune.evaluation.outcomes import Outcome, Percent
 from gramtune.evaluation.probing import Probing
 from gramtune.evaluation.tune_split import TuneSplit
-from gramtune.recognition.ballots import DEFAULT_WEIGHTS, NONE, Ballots
+from gramtune.recognition.ballots import NONE, Ballots
 from gramtune.recognition.fusion import (
     DEFAULT_MISSED,
     NO_DOUBT_ENOUGH,
@@ -22,8 +23,8 @@ from gramtune.recognition.fusion import (
     Phrase,
     Weights,
 )
-from gramtune.recognition.hypotheses import NOTHING, Flags, Ranking
-from gramtune.recognition.verdicts import Verdicts
+from gramtune.recognition.hypotheses import NOTHING, Flags, Floats, Ranking
+from gramtune.recognition.verdicts import Verdicts, log_softmax
 
 SPREAD = 0.3
 LEAST_DOUBT = 0.05
@@ -31,43 +32,52 @@ LEAST_DOUBT = 0.05
 ANY_DOUBT = -1.0
 LEAST_PROBABILITY = 0.01
 """What a label counts for when no pass offers it."""
+LEAST_OUT_OF_GRAMMAR = 0.15
+"""For each utterance with a meaning. A split that has fewer is topped up with pretended ones."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """Evidence, with the answers that it should lead to."""
+
+    panels: list[Panel]
+    """Of pass I alone, and of both passes."""
+    right_columns: list[Flags]
+    right_classes: Flags
+    clips: Flags
+    """Those to learn from."""
 
 
 class FusionFitter:
     def __init__(self, split: TuneSplit, rankings: Sequence[Ranking], probing: Probing) -> None:
         self._split, self._probing = split, probing
         self._familiar = _usual_phrases(probing.keys, rankings)
-        self._panels = [
-            Panel(Ballots.of(rankings[:passes]), self._familiar, probing.held_out[:passes])
-            for passes in (1, 2)
-        ]
-        self._right = [self._right_columns(panel) for panel in self._panels]
         classes = np.array([[truth.key == key for key in probing.keys] for truth in split.truths])
         classes = classes.reshape(len(split), len(probing.keys)).astype(bool)
-        self._right_classes = np.insert(classes, OTHER, ~classes.any(axis=1), axis=1)
+        self._real = self._lesson(rankings, probing.held_out, classes, split.everything)
+        self._lessons = [self._real]
+        if (lacking := LEAST_OUT_OF_GRAMMAR * split.meant.sum() - (~split.meant).sum()) >= 1:
+            self._lessons.append(self._out_of_grammar(rankings, classes, lacking))
 
     def fit(self, among: Flags) -> Fusion:
-        alone, together = (
-            self._weights(panel, right, among)
-            for panel, right in zip(self._panels, self._right, strict=True)
-        )
+        alone, together = self._weights(1, among), self._weights(2, among)
         gate = Gate(missed=self._missed(among))
         policy = Fusion(alone, together, gate, self._familiar, self._probing.probes)
         return self.within(self._split.budget, policy, among)
 
     def likelihood(self) -> float:
         """The log probability of the labels: a steadier guide to a choice than CA at an FA."""
-        panel, right = self._panels[1], self._right[1].copy()
-        general = panel.general(self._weights(panel, right, self._split.everything).general)
+        general = self._real.panels[1].general(self._weights(2, self._split.everything).general)
+        right = self._real.right_columns[1].copy()
         right[:, NONE] &= ~self._split.meant
         return float(np.log((np.exp(general) * right).sum(axis=1) + LEAST_PROBABILITY).sum())
 
     def verdicts(self, policy: Fusion) -> Verdicts:
-        return policy.weigh(lambda passes: self._panels[passes - 1])
+        return policy.weigh(lambda passes: self._real.panels[passes - 1])
 
     def within(self, budget: Percent, policy: Fusion, among: Flags) -> Fusion:
         """The policy, with its gate as wide as the budget for pass II safely allows."""
-        panel, speakers = self._panels[0], self._split.speaker_numbers[among]
+        panel, speakers = self._real.panels[0], self._split.speaker_numbers[among]
         doubts = policy.gate.doubts(panel, panel.probabilities(policy.alone))[among]
         cut = lowest_cut(doubts, among[among], speakers, budget)
         if len(self._split.passes) < 2 or (cut is None and budget < 100):
@@ -76,23 +86,57 @@ class FusionFitter:
             doubt = max(cut or 0, LEAST_DOUBT) if budget < 100 else ANY_DOUBT
         return replace(policy, gate=replace(policy.gate, doubt=doubt))
 
+    def _weights(self, passes: int, among: Flags) -> Weights:
+        default = Weights.default(passes, len(self._probing.probes[:passes]))
+        panels = [lesson.panels[passes - 1] for lesson in self._lessons]
+
+        def cases(arrays: Sequence[Floats] | Sequence[Flags]) -> Any:
+            pairs = zip(arrays, self._lessons, strict=True)
+            return np.concatenate([array[among & lesson.clips] for array, lesson in pairs])
+
+        features = cases([panel.ballots.features for panel in panels])
+        filled = cases([panel.ballots.filled for panel in panels])
+        right = cases([lesson.right_columns[passes - 1] for lesson in self._lessons])
+        general = fit_choice(features, filled, right, default.general, SPREAD)
+
+        features = cases([panel.class_features(panel.general(general)) for panel in panels])
+        right = cases([lesson.right_classes for lesson in self._lessons])
+        pooling = fit_choice(features, np.ones_like(right), right, default.pooling, SPREAD)
+        return Weights(general, pooling)
+
     def _missed(self, among: Flags) -> tuple[float, ...]:
         """Learned from the clips for which pass I has no right meaning to offer."""
-        lost = among & self._right[0][:, NONE] & self._right_classes[:, OTHER]
-        features = self._panels[0].ballots.features[lost, NONE]
+        real = self._real
+        lost = among & real.right_columns[0][:, NONE] & real.right_classes[:, OTHER]
+        features = real.panels[0].ballots.features[lost, NONE]
         return tuple(fit_odds(features, self._split.meant[lost], DEFAULT_MISSED, SPREAD))
 
-    def _weights(self, panel: Panel, right: Flags, among: Flags) -> Weights:
-        ballots, probes = panel.ballots, self._probing.probes
-        passes = ballots.features.shape[-1] // len(DEFAULT_WEIGHTS)
-        default = Weights.default(passes, len(probes[:passes]))
-        general = fit_choice(
-            ballots.features[among], ballots.filled[among], right[among], default.general, SPREAD
-        )
-        features = panel.class_features(panel.general(general))[among]
-        classes = self._right_classes[among]
-        pooling = fit_choice(features, np.ones_like(classes), classes, default.pooling, SPREAD)
-        return Weights(general, pooling)
+    def _out_of_grammar(self, rankings: Sequence[Ranking], classes: Flags, count: float) -> Lesson:
+        """So many clips, as if no grammar had their meanings.
+
+        From callers who all keep to the grammar, the lesson would be to accept anything.
+        """
+        truths, blinded = self._split.truths, []
+        for ranking in rankings:
+            hypotheses = ranking.hypotheses
+            meanings = zip(hypotheses.clips.of_item, ranking.paths, strict=True)
+            right = [
+                truths[n].judge(hypotheses.readings[path]) is Outcome.CM for n, path in meanings
+            ]
+            blinded.append(ranking.without(np.array(right, bool)))
+        hidden = np.insert(classes, OTHER, False, axis=1)
+        probed = [log_softmax(np.where(hidden, -np.inf, each)) for each in self._probing.held_out]
+        lesson = self._lesson(blinded, probed, np.zeros_like(classes), self._split.meant)
+        # Only a clip with a rival left can teach anything. The split is in random order.
+        tempting = lesson.clips & lesson.panels[0].ballots.filled[:, NONE + 1]
+        return replace(lesson, clips=tempting & (tempting.cumsum() <= count))
+
+    def _lesson(
+        self, rankings: Sequence[Ranking], probed: list[Floats], classes: Flags, clips: Flags
+    ) -> Lesson:
+        panels = [Panel(Ballots.of(rankings[:n]), self._familiar, probed[:n]) for n in (1, 2)]
+        right_classes = np.insert(classes, OTHER, ~classes.any(axis=1), axis=1)
+        return Lesson(panels, [self._right_columns(each) for each in panels], right_classes, clips)
 
     def _right_columns(self, panel: Panel) -> Flags:
         right = np.zeros_like(panel.ballots.filled)

@@ -9,7 +9,7 @@ import numpy as np
 from gramtune.evaluation.bounds import DEFAULT_THRESHOLD, choose_threshold, upper_bound
 from gramtune.evaluation.curves import Curve
 from gramtune.evaluation.fusion_fitting import FusionFitter
-from gramtune.evaluation.outcomes import Outcome, Percent, judge
+from gramtune.evaluation.outcomes import Outcome, Outcomes, Percent, judge
 from gramtune.evaluation.probing import Probing
 from gramtune.evaluation.rescoring import Rescorer
 from gramtune.evaluation.sweep import GRIDS, Sweep
@@ -21,13 +21,14 @@ from gramtune.evaluation.two_pass_fitting import (
     Variant,
     can_discriminate,
 )
-from gramtune.recognition.hypotheses import Flags, Ranking
+from gramtune.recognition.hypotheses import Flags, Floats, Ranking
 from gramtune.recognition.systems import Lambdas, Policy, System, Weighting
 from gramtune.recognition.verdicts import Verdicts
 from gramtune.recognition.walker import Walker
 
 BEST, FUSION = "best", "fusion"
 FUSION_LM_WEIGHTS = (1.0, 0.5, 0.25)
+LEAST_WITH_NO_CONCEPT = 20
 BUDGETS: tuple[Percent, ...] = (0, 5, 10, 15, 25, 50, 100)
 
 Row = dict[str, Any]
@@ -148,17 +149,28 @@ class Tuner:
         for fold, verdicts in held_out:
             confidences[fold] = verdicts.confidences[fold]
             outcomes[fold] = split.judge(verdicts)[fold]
-        threshold = choose_threshold(confidences, outcomes, split.speaker_numbers, split.target_fa)
-        if threshold is None:
-            threshold = DEFAULT_THRESHOLD
-            self._note(
-                f"{len(split)} tune utterances are too few to vouch for an FA of "
-                f"{split.target_fa:g}%, so the threshold is the default, {threshold}."
-            )
+        threshold = self._threshold(confidences, outcomes)
         weighting, policy, verdicts = fit(split.everything)
         share = upper_bound(verdicts.second_pass(threshold), split.speaker_numbers)
         merit = split.merit(confidences, outcomes, split.everything)
         return Trial(System(weighting, policy, threshold), merit, share <= split.budget)
+
+    def _threshold(self, confidences: Floats, outcomes: Outcomes) -> float:
+        split = self._split
+        threshold = choose_threshold(confidences, outcomes, split.speaker_numbers, split.target_fa)
+        if threshold is None:
+            self._note(
+                f"{len(split)} tune utterances are too few to vouch for an FA of "
+                f"{split.target_fa:g}%, so the threshold is the default, {DEFAULT_THRESHOLD}."
+            )
+            return DEFAULT_THRESHOLD
+        if (meaningless := (~split.meant).sum()) < LEAST_WITH_NO_CONCEPT:
+            self._note(
+                f"The tune split has {meaningless} utterances with no concept, too few to show "
+                f"what to reject, so the threshold is at least {DEFAULT_THRESHOLD}."
+            )
+            return max(threshold, DEFAULT_THRESHOLD)
+        return threshold
 
     def _sweep(self, name: str, grid: list[Weighting]) -> Sweep:
         sweep = Sweep(self._split, grid, self._rescorer)

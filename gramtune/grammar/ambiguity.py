@@ -41,11 +41,6 @@ def find_ambiguities(grammars: Mapping[str, Grammar], limit: int = 100) -> list[
     return list(islice(_AmbiguitySearch(grammars).ambiguities(), limit))
 
 
-def can_produce(grammar: Grammar, value: Value) -> bool | None:
-    """Whether some sentence has this value. None if that cannot be told within the bound."""
-    return Values(grammar).holds(value)
-
-
 class _AmbiguitySearch:
     """The subset construction, breadth first, remembering a few ways into each state."""
 

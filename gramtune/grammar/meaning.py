@@ -21,11 +21,6 @@ def opening(concept: str) -> str:
     return markup(Kind.CONCEPT, concept)
 
 
-def opened_concept(symbol: str) -> str | None:
-    """The concept of which this symbol is the opening, if it is one."""
-    return read_markup(symbol)[1] if symbol.startswith(_OPENING_PREFIX) else None
-
-
 def meaning_of(symbols: Sequence[str]) -> Meaning | None:
     """Each concept's value, or the list of its different values. None if there is no concept."""
     found: dict[str, list[Value]] = {}

@@ -80,12 +80,8 @@ def _impossible_labels(
     values_of = cache(lambda concept: Values(grammars[concept]))
     for each in utterances:
         for concept, value in each.meaning.items() if isinstance(each.meaning, dict) else ():
-            if concept.casefold() not in grammars:
-                continue
-            holds = values_of(concept.casefold()).holds
-            # A list may be the grammar's own value, or several values said in one utterance.
-            parts = value if isinstance(value, list) else [value]
-            if holds(value) is False and any(holds(part) is False for part in parts):
+            name = concept.casefold()
+            if name in grammars and values_of(name).holds(value) is False:
                 problem = f"the grammar {concept} cannot produce the label {as_json(value)}"
                 remedy = "Correct the label, or add a phrase with this meaning"
                 yield InputError(problem, remedy, manifest, each.line)

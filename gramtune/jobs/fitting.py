@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from gramtune.evaluation.bounds import DEFAULT_THRESHOLD
 from gramtune.evaluation.outcomes import Truth
 from gramtune.evaluation.probing import Probing
 from gramtune.evaluation.tune_split import TuneSplit
@@ -26,7 +27,6 @@ from gramtune.storage.cache import key
 
 MOST_EXAMPLES = 10_000
 """A larger tune split is sampled. More would cost memory, and hardly move a few dozen weights."""
-UNTUNED_THRESHOLD = 0.5
 
 
 class Example(NamedTuple):
@@ -113,5 +113,5 @@ def assume(similarities: Similarities, job: Job, tau: float | None, alpha: float
         alpha=rule.alpha if alpha is None else alpha,
     )
     return Fitted(
-        similarities, Tuned({BEST: System(weighting, Fusion.untuned(), UNTUNED_THRESHOLD)})
+        similarities, Tuned({BEST: System(weighting, Fusion.untuned(), DEFAULT_THRESHOLD)})
     )

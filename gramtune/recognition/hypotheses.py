@@ -5,7 +5,7 @@ words. So one table serves every LM weight and penalty, and trying one is array 
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -119,6 +119,12 @@ class Ranking:
     """The log of its share of all that the graph found for the clip."""
     acoustic: Floats
     """The log of the model's own probability of its words, however they are written."""
+
+    def without(self, hidden: Flags) -> "Ranking":
+        """As if the graph lacked these meanings."""
+        clips = self.hypotheses.clips
+        left = clips.log_sum(np.where(hidden, NOTHING_SCORE, self.shares))[clips.of_item]
+        return replace(self, shares=np.where(hidden, -np.inf, self.shares - left))
 
     @cached_property
     def winners(self) -> Indices:

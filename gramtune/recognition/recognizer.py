@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from itertools import compress, islice
 from typing import NamedTuple, Self
@@ -100,7 +101,9 @@ class Recognizer:
             verdicts.second_pass(threshold),
         )
         rows = zip(verdicts.readings, *(column.tolist() for column in columns), strict=True)
-        return [Recognition(" ".join(each.words), each.meaning, *rest) for each, *rest in rows]
+        return [
+            Recognition(" ".join(each.words), deepcopy(each.meaning), *rest) for each, *rest in rows
+        ]
 
     def hear(self, clips: Sequence[Samples]) -> tuple[list[Transcripts], Heard]:
         """Pass I on every clip, and pass II on those that the system refers to it."""

@@ -1,6 +1,6 @@
 import pytest
 
-from gramtune.grammar.ambiguity import Ambiguity, Values, can_produce, find_ambiguities
+from gramtune.grammar.ambiguity import Ambiguity, Values, find_ambiguities
 from gramtune.grammar.formats import load_builtin, load_grammar
 
 
@@ -53,4 +53,4 @@ def test_values_of_a_list(save):
     ],
 )
 def test_values_of_rules(abnf, rules, value, answer):
-    assert can_produce(load_grammar(abnf(rules)), value) is answer
+    assert Values(load_grammar(abnf(rules))).holds(value) is answer

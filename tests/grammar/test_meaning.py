@@ -1,6 +1,6 @@
 import pytest
 
-from gramtune.grammar.meaning import CLOSING, meaning_key, meaning_of, opened_concept, opening
+from gramtune.grammar.meaning import CLOSING, meaning_key, meaning_of, opening
 
 
 def said(concept, words):
@@ -17,9 +17,8 @@ def test_a_repeated_value_counts_once_and_different_ones_make_a_list():
     assert meaning_of(said("c", "up") + said("c", "go") + said("c", "up")) == {"c": ["up", "go"]}
 
 
-def test_an_opening_names_its_concept():
-    assert opened_concept(opening("größe {x}")) == "größe {x}"
-    assert opened_concept(CLOSING) is opened_concept("word") is None
+def test_a_concept_may_have_any_name():
+    assert meaning_of(said("größe {x}", "up")) == {"größe {x}": "up"}
 
 
 @pytest.mark.parametrize(
