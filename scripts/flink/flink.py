@@ -52,6 +52,8 @@ CLUSTER = {
     "taskmanager.memory.jvm-metaspace.size": "256m",
     "taskmanager.memory.jvm-overhead.min": "192m",
     "taskmanager.memory.jvm-overhead.max": "192m",
+    # Each of the job's many outputs reserves this many. The default, 512, would use them all up.
+    "taskmanager.network.sort-shuffle.min-buffers": 16,
     # Either task manager can take the whole job over from the other.
     "taskmanager.numberOfTaskSlots": PARALLELISM,
     "taskmanager.load-balance.mode": "SLOTS",
