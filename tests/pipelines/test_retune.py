@@ -54,7 +54,7 @@ def change_grammar(folder):
 
 
 def change_list(folder):
-    replace(folder / "more.txt", "Leek", "Fork")
+    replace(folder / "more.txt", "Leek", "Hull")
 
 
 def change_lm(folder):
