@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
-from sklearn.covariance import shrunk_covariance
 
 from gramtune.evaluation.tune_split import FOLDS, TuneSplit
 from gramtune.recognition.fusion import OTHER, Probe
@@ -62,7 +61,8 @@ def _discriminant(vectors: Floats, classes: Indices, count: int) -> Probe:
     members = np.eye(count)[classes]
     means = members.T @ standard / np.maximum(members.sum(axis=0), 1)[:, None]
     residuals = standard - means[classes]
-    covariance = shrunk_covariance(residuals.T @ residuals / len(vectors), SHRINKAGE)
-    directions = np.linalg.solve(covariance + 1e-6 * np.eye(len(scale)), means.T).T
+    covariance = residuals.T @ residuals / len(vectors)
+    sphere = (covariance.diagonal().mean() + 1e-6) * np.eye(len(scale))
+    directions = np.linalg.solve((1 - SHRINKAGE) * covariance + SHRINKAGE * sphere, means.T).T
     offsets = -(directions * (means / 2 + centre / scale)).sum(axis=1)
     return Probe((np.column_stack([directions / scale, offsets]) / TEMPERATURE).round(6).tolist())

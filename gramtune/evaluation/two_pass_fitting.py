@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from gramtune.evaluation.bounds import upper_bound
 from gramtune.evaluation.choice import fit_odds
@@ -84,6 +83,9 @@ def can_discriminate(right: Flags) -> bool:
 
 def _penalties(evidence: Evidence, right: Flags, meant: Flags, count: int) -> tuple[float, float]:
     """LDA weighs P and the flags. A flag's weight, in units of P's, is its penalty."""
+    # It takes most of a second to import, which the launcher and `penalize` are spared.
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
     features = np.column_stack([evidence.posterior, evidence.close, evidence.disputed])
     features[:, 1 + count :] = 0
     if not count or not can_discriminate(right[meant]):

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from gramtune.graph.class_graph import GRAPH_FILES, ClassGraph, graph_folder
 from gramtune.schemas.manifest import Manifest
+from gramtune.schemas.reports import from_parquet
 
 Row = dict[str, Any]
 
@@ -36,7 +37,8 @@ class Tables:
     def table(self, name: str, *conditions: tuple[str, str, Any], **equal: Any) -> pa.Table:
         """Filtered as it is read, so that only the wanted rows are held."""
         filters = [*conditions, *((column, "=", value) for column, value in equal.items())]
-        return pq.read_table(pa.BufferReader(self.read(f"{name}.parquet")), filters=filters or None)
+        table = from_parquet(self.read(f"{name}.parquet"))
+        return table.filter(pq.filters_to_expression(filters)) if filters else table
 
     def rows(self, name: str, **equal: Any) -> list[Row]:
         return list(self.table(name, **equal).to_pylist())

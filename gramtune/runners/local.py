@@ -92,4 +92,4 @@ def _servers_on_loopback() -> Iterator[None]:
             yield
         finally:
             for server in servers:
-                server.stop(grace=None)
+                server.stop(grace=None).wait()

@@ -106,4 +106,5 @@ def read_rows(release: "Release", name: str) -> list[dict[str, Any]]:
 
 
 def from_parquet(data: bytes) -> pa.Table:
-    return pq.ParquetFile(pa.BufferReader(data)).read()
+    # Arrow's threads can still hold `data` when Python exits, and then abort the process.
+    return pq.ParquetFile(pa.BufferReader(data), pre_buffer=False).read(use_threads=False)

@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
+from gramtune.schemas.reports import read_rows
 from gramtune.storage.release import Release
 
 SIMILARITY = "similarity.parquet"
@@ -46,7 +44,7 @@ def new_sound_alikes(old: Release, new: Release) -> list[dict[str, Any]]:
 def _similarities(release: Release) -> list[dict[str, Any]]:
     if SIMILARITY not in release.manifest.files:
         return []
-    rows = pq.ParquetFile(pa.BufferReader(release.read(SIMILARITY))).read().to_pylist()
+    rows = read_rows(release, SIMILARITY)
     return [row for row in rows if row["fanout"] == release.manifest.fanout]
 
 
