@@ -169,9 +169,9 @@ def test_the_rebuilt_models_are_all_that_the_image_needs(on_audio, tmp_path):
     (tmp_path / "models").symlink_to(checkpoint.rebuilt("moonshine-tiny").parent)
     places = {"GRAMTUNE_MODELS": "models", "HF_HOME": "empty", "XDG_CACHE_HOME": "empty"}
     image = {name: str(tmp_path / place) for name, place in places.items()}
-    command = [*PROGRAM, "recognize", on_audio.out, on_audio.task.with_name("1.flac")]
+    command = [*PROGRAM, "recognize", on_audio.out, on_audio.task.with_name("3.flac")]
     environment = os.environ | image | {"HF_HUB_OFFLINE": "1"}
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
-    [row] = report(open_release(on_audio.out), "utterances", system="best", line=2)
+    [row] = report(open_release(on_audio.out), "utterances", system="best", line=4)
     assert json.loads(done.stdout)["text"] == row["text"] != ""
