@@ -35,7 +35,6 @@ class Tables:
     manifest: Manifest
 
     def table(self, name: str, *conditions: tuple[str, str, Any], **equal: Any) -> pa.Table:
-        """Filtered as it is read, so that only the wanted rows are held."""
         filters = [*conditions, *((column, "=", value) for column, value in equal.items())]
         table = from_parquet(self.read(f"{name}.parquet"))
         return table.filter(pq.filters_to_expression(filters)) if filters else table
