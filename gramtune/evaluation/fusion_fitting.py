@@ -56,7 +56,9 @@ class FusionFitter:
         classes = classes.reshape(len(split), len(probing.keys)).astype(bool)
         self._real = self._lesson(rankings, probing.held_out, classes, split.everything)
         self._lessons = [self._real]
-        if (lacking := LEAST_OUT_OF_GRAMMAR * split.meant.sum() - (~split.meant).sum()) >= 1:
+        lacking = LEAST_OUT_OF_GRAMMAR * split.meant.sum() - (~split.meant).sum()
+        # A graph with an LM has paths of its own for what the grammars lack.
+        if lacking >= 1 and not rankings[0].hypotheses.lm_words:
             self._lessons.append(self._out_of_grammar(rankings, classes, lacking))
 
     def fit(self, among: Flags) -> Fusion:
@@ -108,7 +110,7 @@ class FusionFitter:
         """Learned from the clips for which pass I has no right meaning to offer."""
         real = self._real
         lost = among & real.right_columns[0][:, NONE] & real.right_classes[:, OTHER]
-        features = real.panels[0].ballots.features[lost, NONE]
+        features = real.panels[0].ballots.none_features[lost]
         return tuple(fit_odds(features, self._split.meant[lost], DEFAULT_MISSED, SPREAD))
 
     def _out_of_grammar(self, rankings: Sequence[Ranking], classes: Flags, count: float) -> Lesson:

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from gramtune.grammar.words import ANY_WORD
 from gramtune.recognition.hypotheses import NO_CONCEPT, Flags, Floats, Ranking
 from gramtune.recognition.transcripts import NARROW
 from gramtune.recognition.walker import Reading
@@ -23,12 +24,14 @@ DEFAULT_WEIGHTS = {
     # For a candidate:
     "its share of what the graph found": 0.5,
     "how well it fits beside the likeliest text of all": 0.5,
+    "whether its path has a word that G lacks": -1.0,
     # For none of them:
     "always": -3.0,
     "the share of paths with no concept": 0.3,
     "the log probability of the likeliest text": -0.1,
     "the probability of silence": 1.0,
 }
+CANDIDATE_FEATURES = 3
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,10 @@ class Ballots:
     """[clip, column, feature]."""
     filled: Flags
     """[clip, column]."""
+
+    @property
+    def none_features(self) -> Floats:
+        return self.features[:, NONE, CANDIDATE_FEATURES : len(DEFAULT_WEIGHTS)]
 
     @classmethod
     def of(cls, rankings: Sequence[Ranking]) -> Self:
@@ -50,7 +57,7 @@ class Ballots:
                 opinion, ballot = opinions[number][clip], features[clip, :, number]
                 likeliest = max(heard.scores.values(), default=0.0)
                 _, no_concept, _ = opinion.get(NO_CONCEPT, _ABSENT)
-                ballot[NONE, 2:] = (
+                ballot[NONE, CANDIDATE_FEATURES:] = (
                     1,
                     no_concept - LEAST_SHARE,
                     max(likeliest, LEAST_FIT),
@@ -58,7 +65,8 @@ class Ballots:
                 )
                 for column, candidate in enumerate(candidates[clip], 1):
                     _, share, acoustic = opinion.get(candidate.key, _ABSENT)
-                    ballot[column, :2] = share, min(max(acoustic - likeliest, LEAST_FIT), 0)
+                    fit = min(max(acoustic - likeliest, LEAST_FIT), 0)
+                    ballot[column, :CANDIDATE_FEATURES] = share, fit, ANY_WORD in candidate.lm_words
         filled = np.arange(columns) <= np.array([len(each) for each in candidates])[:, None]
         return cls(
             candidates,

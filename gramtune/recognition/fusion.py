@@ -24,8 +24,10 @@ OTHER = 0
 """The class of all that is not familiar. The familiar meanings follow it."""
 LEAST_LOG_PROBABILITY = -9.0
 """Neither opinion can rule a class out alone."""
+PASS_SHARES = (0.45, 0.9)
+"""Both passes hear the same audio, so their weights add to less than 2. Pass II is the stronger."""
 DEFAULT_DOUBT = 0.25
-DEFAULT_MISSED = (0.0, 0.0, -2.5, 0.0, -0.3, -2.0)
+DEFAULT_MISSED = (-2.5, 0.0, -0.3, -2.0)
 NO_DOUBT_ENOUGH = 1.0
 
 
@@ -111,9 +113,9 @@ class Weights:
 
     @classmethod
     def default(cls, passes: int, probes: int = 0) -> "Weights":
-        # Two passes hear the same audio, so together they know less than twice as much.
-        general = [round(weight / passes**0.6, 4) for weight in DEFAULT_WEIGHTS.values()]
-        return cls(general * passes, [0.0, 1.0, *[0.0] * probes])
+        shares = PASS_SHARES if passes > 1 else (1.0,)
+        general = [round(share * each, 4) for share in shares for each in DEFAULT_WEIGHTS.values()]
+        return cls(general, [0.0, 1.0, *[0.0] * probes])
 
 
 @dataclass(frozen=True)
@@ -125,7 +127,7 @@ class Gate:
     """Weighs the features of "none" into the log odds that there is a meaning all the same."""
 
     def doubts(self, panel: Panel, probabilities: Floats) -> Floats:
-        missed = (panel.ballots.features[:, NONE] * self.missed).sum(axis=1)
+        missed = (panel.ballots.none_features * self.missed).sum(axis=1)
         no_concept = probabilities[:, NONE] / (1 + np.exp(missed))
         return np.asarray(1 - np.maximum(no_concept, probabilities[:, NONE + 1 :].max(axis=1)))
 
