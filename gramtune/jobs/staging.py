@@ -15,7 +15,10 @@ from gramtune.storage.cache import Cache, key
 from gramtune.storage.folder import PARALLEL_REQUESTS
 from gramtune.storage.releases import Releases
 
-DECODER_SOURCES = ("recognition/**/*.py", "grammar/*.py", "phonetics/*.py", "phonetics/data/*")
+DECODER_SOURCES = (
+    *("recognition/**/*.py", "grammar/*.py", "phonetics/*.py", "phonetics/data/*"),
+    *("graph/class_graph.py", "jobs/decoding.py"),
+)
 LARGEST_MEAN_BATCH = 48
 LEAST_BATCHES = 16
 """So that a small corpus too keeps several workers busy."""
