@@ -11,7 +11,9 @@ Indices = NDArray[np.int64]
 kernel = njit(cache=True, fastmath=True, nogil=True)
 
 
-@kernel
+# As a function of its own, it would be optimized one way when first compiled and another way in
+# the cache, and a recording's scores would differ between the two.
+@njit(inline="always", fastmath=True)
 def _softmax(scores: Floats) -> None:
     peak, total = scores[0], np.float32(0)
     for t in range(len(scores)):
