@@ -1,7 +1,7 @@
 """The main job. It is one Beam graph, from the recordings to the published release."""
 
 import apache_beam as beam
-from apache_beam.pvalue import AsSingleton
+from apache_beam.pvalue import AsIter, AsSingleton
 
 from gramtune.evaluation.probing import fit_probes
 from gramtune.jobs.fitting import fit, fit_crf
@@ -26,9 +26,7 @@ def study(pipeline: beam.Pipeline, plan: Plan, tolerance: Tolerance | None = Non
         | "Tune each fanout" >> beam.Map(fit, job, AsSingleton(split), AsSingleton(probing))
     )
 
-    judged = heard | "Judge every system" >> beam.ParDo(
-        JudgeBatches(job), beam.pvalue.AsIter(fitted)
-    )
+    judged = heard | "Judge every system" >> beam.ParDo(JudgeBatches(job), AsIter(fitted))
     reports = judged | "Count outcomes" >> CountOutcomes()
     used = judged | "List the cache entries" >> beam.FlatMap(lambda batch: batch.cache_keys)
     fitted | "Publish" >> Publish(plan, [errors, reports], used, tolerance)
