@@ -31,7 +31,7 @@ MOST_EXAMPLES = 10_000
 
 class Example(NamedTuple):
     lot: str
-    """The lowest lots are drawn. They owe nothing to labels, batches or the test split."""
+    """The lowest lots are drawn. They owe nothing to row order, batches or the test split."""
     utterance: Utterance
     passes: tuple[Transcripts, ...]
 
