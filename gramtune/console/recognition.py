@@ -11,9 +11,7 @@ from gramtune.errors import InputError
 from gramtune.files import locate
 from gramtune.recognition.audio import read_each
 from gramtune.recognition.recognizer import BATCH_SIZE, Recognition, Recognizer
-from gramtune.schemas.records import NBest, Recording
-
-Source = Recording | tuple[NBest, ...]
+from gramtune.schemas.records import Recording
 
 
 def recognize(out: str, audio: list[str], manifest: str | None, channel: str | None) -> int:
@@ -21,15 +19,15 @@ def recognize(out: str, audio: list[str], manifest: str | None, channel: str | N
     if bool(audio) == bool(manifest):
         raise InputError("recognize needs one source of audio", "Give files, or --manifest")
     side = None if channel is None else parse_channel(channel)
-    rows: list[tuple[str, Source]] = [(name, Recording(name, channel=side)) for name in audio]
+    rows = [(name, Recording(name, channel=side)) for name in audio]
     if manifest:
         listed = read_recordings(locate(manifest), side)
-        rows = [(each.audio_filepath, each.recording or each.nbest) for each in listed]
+        rows = [(each.audio_filepath, each.recording) for each in listed if each.recording]
 
     recognizer, status = Recognizer.load(out), 0
     for start in range(0, len(rows), BATCH_SIZE):
-        names, sources = zip(*rows[start : start + BATCH_SIZE], strict=True)
-        for name, result in zip(names, _results(recognizer, sources), strict=True):
+        names, recordings = zip(*rows[start : start + BATCH_SIZE], strict=True)
+        for name, result in zip(names, _results(recognizer, recordings), strict=True):
             if isinstance(result, InputError):
                 print(f"gramtune: {result}", file=sys.stderr)
                 fields = Recognition("", None, 0.0, False, False)._asdict() | {"error": str(result)}
@@ -42,15 +40,8 @@ def recognize(out: str, audio: list[str], manifest: str | None, channel: str | N
 
 
 def _results(
-    recognizer: Recognizer, sources: Sequence[Source]
+    recognizer: Recognizer, recordings: Sequence[Recording]
 ) -> Iterator[Recognition | InputError]:
-    clips = read_each([source for source in sources if isinstance(source, Recording)])
+    clips = read_each(recordings)
     heard = recognizer.recognize_all(clip for clip in clips if not isinstance(clip, InputError))
-    read = iter(clips)
-    for source in sources:
-        if not isinstance(source, Recording):
-            yield recognizer.recognize_nbest(*source)
-        elif isinstance(clip := next(read), InputError):
-            yield clip
-        else:
-            yield next(heard)
+    return (clip if isinstance(clip, InputError) else next(heard) for clip in clips)
