@@ -1,6 +1,8 @@
 """The command line: its options and exit statuses. `console` does the printing."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import logging
 import os
@@ -8,6 +10,7 @@ import sys
 from collections.abc import Sequence
 
 from gramtune.errors import GramtuneError, InputError
+from gramtune.process import ONE_THREAD, collect_garbage_seldom
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -21,8 +24,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     elif unknown:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")
 
-    # Work is spread by processes. Threads of a math library would only fight them for cores.
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    os.environ.update(ONE_THREAD | os.environ)
+    collect_garbage_seldom()
+    atexit.register(gc.freeze)  # Nothing is worth collecting at the very end.
     logging.getLogger("gramtune").addHandler(_WARNINGS)
     module, function = options.pop("handler").split(".")
     try:

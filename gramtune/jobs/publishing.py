@@ -14,6 +14,7 @@ from gramtune.jobs.decoding import HEARD
 from gramtune.jobs.fitting import Fitted
 from gramtune.jobs.job import Job
 from gramtune.recognition.recognizer import RECOGNIZER_FILE
+from gramtune.report.page import REPORT_FILE, render_report
 from gramtune.schemas.manifest import Manifest
 from gramtune.schemas.reports import SCHEMAS, from_parquet, to_parquet
 from gramtune.storage.gate import Tolerance
@@ -79,9 +80,6 @@ def publish(
     tolerance: Tolerance | None,
 ) -> None:
     """`heard` has the cache entries that the job used."""
-    # Only the one worker that gets here pays for loading Matplotlib.
-    from gramtune.report.page import REPORT_FILE, render_report
-
     published = max(fitted, key=lambda each: each.fanout)
     results: dict[str, Any] = {"parameters": _parameters(published, job)}
     if manifest.kind == "run":

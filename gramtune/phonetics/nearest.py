@@ -41,6 +41,12 @@ def nearest(
     return indices, np.maximum(similarities, 0.0)
 
 
+def load_scan() -> None:
+    """Start Numba and load the kernel now, so that copies of this process need not."""
+    words = [(PHONES[:1],)]
+    nearest(PhoneCrf.default(), words, words)
+
+
 def _remoteness(one: Profiles, other: Profiles) -> float:
     """Least for batches of one length whose stretches of the sorted order overlap."""
     first = max(one.phones[0].tobytes(), other.phones[0].tobytes())

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 
 import apache_beam as beam
+from apache_beam.options.pipeline_options import PipelineOptions
 
 from gramtune.errors import GramtuneError
 from gramtune.files import Location, locate
@@ -12,15 +13,18 @@ from gramtune.jobs.inputs import Inputs
 from gramtune.jobs.progress import clear_marks, progress_bars
 from gramtune.jobs.result import Result
 from gramtune.jobs.staging import Plan, plan
+from gramtune.phonetics.nearest import load_scan
 from gramtune.recognition import models
 from gramtune.runners.launch import launch
 from gramtune.runners.options import (
     Workers,
     is_dry_run,
+    local_processes,
     pipeline_options,
     require_reachable,
     workers_of,
 )
+from gramtune.runners.worker import Worker, forked_workers
 from gramtune.schemas.task import RECOGNIZER_NAMES
 from gramtune.storage.fingerprints import MISSING
 from gramtune.storage.releases import Releases
@@ -32,27 +36,40 @@ def launch_job(
     build: Build, inputs: Inputs, out: Location, beam_args: Sequence[str], progress: bool
 ) -> Result:
     options = pipeline_options(beam_args, locate(out))
-    if inputs.utterances:
-        recordings = {
-            each.line: each.recording.location for each in inputs.utterances if each.recording
-        }
-        folders = [model for model in inputs.models if model not in RECOGNIZER_NAMES]
-        require_reachable([*recordings.values(), *folders], options)
-        missing = [
-            (line, f"{location} does not exist")
-            for line, location in recordings.items()
-            if inputs.fingerprints[location] == MISSING
-        ]
-        require_mostly_readable(missing, len(inputs.utterances))
-        if workers_of(options) in (Workers.LOCAL, Workers.LOOPBACK):
-            for model in inputs.models:
-                models.prepare(model)
+    if processes := local_processes(options):
+        load_scan()
+    # Now, before any thread has started and while this process is still small.
+    with forked_workers(processes) as ready:
+        if inputs.utterances:
+            _prepare_to_decode(inputs, options)
+        planned = plan(inputs, str(locate(out)))
+        return _run(build, planned, options, ready, progress)
 
-    planned, releases = plan(inputs, str(locate(out))), Releases(out)
-    id = planned.job.release
+
+def _prepare_to_decode(inputs: Inputs, options: PipelineOptions) -> None:
+    recordings = {
+        each.line: each.recording.location for each in inputs.utterances if each.recording
+    }
+    folders = [model for model in inputs.models if model not in RECOGNIZER_NAMES]
+    require_reachable([*recordings.values(), *folders], options)
+    missing = [
+        (line, f"{location} does not exist")
+        for line, location in recordings.items()
+        if inputs.fingerprints[location] == MISSING
+    ]
+    require_mostly_readable(missing, len(inputs.utterances))
+    if workers_of(options) in (Workers.LOCAL, Workers.LOOPBACK):
+        for model in inputs.models:
+            models.prepare(model)
+
+
+def _run(
+    build: Build, planned: Plan, options: PipelineOptions, ready: list[Worker], progress: bool
+) -> Result:
+    id, releases = planned.job.release, Releases(planned.job.out)
     try:
         with progress_bars(planned) if progress else nullcontext():
-            finished = launch(lambda pipeline: build(pipeline, planned), options)
+            finished = launch(lambda pipeline: build(pipeline, planned), options, ready)
     except BaseException:
         with suppress(GramtuneError):  # The disk may be full, and the first error says so.
             releases.abandon(id)

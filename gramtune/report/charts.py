@@ -52,9 +52,12 @@ _styled = matplotlib.style.context(["default", _STYLE])
 class Chart:
     svg: str
     systems: list[str] = field(default_factory=list)
-    """For its legend."""
     shifts: dict[str, list[list[float]]] = field(default_factory=dict)
     """For each system's points, the ring's move in x and y, and 1 if the chart's edge stops it."""
+
+    @property
+    def legend(self) -> dict[str, tuple[str, str]]:
+        return {system: LINES[system] for system in self.systems}
 
 
 @_styled

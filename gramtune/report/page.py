@@ -9,7 +9,7 @@ from upath import UPath
 
 from gramtune.errors import InputError
 from gramtune.files import Location, locate, storage_errors
-from gramtune.report import charts, comparisons
+from gramtune.report import comparisons
 from gramtune.report.advice import next_steps
 from gramtune.report.results import Results
 from gramtune.report.sound_alikes import MOST_COMPARED
@@ -66,7 +66,6 @@ def _templates() -> jinja2.Environment:
     templates.filters |= {"number": _number, "signed": _signed, "meaning": _meaning}
     templates.globals |= {
         "SYSTEMS": SYSTEMS,
-        "LINES": charts.LINES,
         "STATES": comparisons.STATES,
         "LOSSES": comparisons.LOSSES,
         "MOST_COMPARED": MOST_COMPARED,

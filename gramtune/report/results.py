@@ -2,14 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from gramtune.report import charts, comparisons, mistakes
+from gramtune.report import comparisons, mistakes
 from gramtune.report.headline import Estimate, Headline
 from gramtune.report.mistakes import Phrase
 from gramtune.report.operating_points import Points, operating_points
 from gramtune.report.recordings import with_audio
 from gramtune.report.tables import Row, Tables
+
+if TYPE_CHECKING:
+    from gramtune.report.charts import Chart
 
 MOST_UNREADABLE = 100
 
@@ -31,10 +34,13 @@ class Results:
     unreadable_count: int
     unreadable: list[Row]
     points: Points
-    figures: dict[str, charts.Chart]
+    figures: dict[str, "Chart"]
 
     @classmethod
     def of(cls, tables: Tables, embed_audio: bool) -> Self:
+        # Matplotlib is slow to load, and a report without recordings has no charts.
+        from gramtune.report import charts
+
         headline = Headline.of(tables)
         errors, error_count = mistakes.most_confident_errors(tables)
         points, gaps = operating_points(tables), list(comparisons.rule_gaps(tables))

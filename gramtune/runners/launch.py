@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,16 +18,17 @@ from gramtune.runners.local import Build, run_locally
 from gramtune.runners.options import Workers, is_dry_run, workers_of
 from gramtune.runners.packaging import write_setup_file
 from gramtune.runners.pool import worker_pool
+from gramtune.runners.worker import Worker
 
 
-def launch(build: Build, options: PipelineOptions) -> bool:
+def launch(build: Build, options: PipelineOptions, ready: Iterable[Worker] = ()) -> bool:
     """Build the pipeline, run it and wait. False if the options asked for less than that."""
     workers = workers_of(options)
     options = PipelineOptions.from_dictionary(options.get_all_options(drop_default=True))
     try:
         with _without_beams_noise():
             if workers is Workers.LOCAL:
-                run_locally(build, options)
+                run_locally(build, options, ready)
                 return True
             with _prepared(workers, options):
                 return _submit(build, options)

@@ -2,7 +2,7 @@
 
 import queue
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
@@ -16,16 +16,18 @@ from apache_beam.runners.portability.fn_api_runner.fn_runner import FnApiRunner
 from apache_beam.transforms.environments import ExternalEnvironment
 from threadpoolctl import threadpool_limits
 
+from gramtune.runners.options import local_processes
 from gramtune.runners.pool import LOOPBACK, worker_pool
+from gramtune.runners.worker import Worker
 
 Build = Callable[[beam.Pipeline], object]
 _WIND_DOWN_SECONDS = 0.5
 
 
-def run_locally(build: Build, options: PipelineOptions) -> None:
+def run_locally(build: Build, options: PipelineOptions, ready: Iterable[Worker]) -> None:
     with _servers_on_loopback():
-        if options.view_as(DirectOptions).direct_running_mode == "multi_processing":
-            _run_in_processes(build, options)
+        if local_processes(options):
+            _run_in_processes(build, options, ready)
         else:
             pipeline = beam.Pipeline(options=options)
             build(pipeline)
@@ -33,7 +35,7 @@ def run_locally(build: Build, options: PipelineOptions) -> None:
                 pipeline.run()
 
 
-def _run_in_processes(build: Build, options: PipelineOptions) -> None:
+def _run_in_processes(build: Build, options: PipelineOptions, ready: Iterable[Worker]) -> None:
     """The engine runs in a thread, so that this one can end the job at the first failure."""
     outcomes: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
 
@@ -45,7 +47,7 @@ def _run_in_processes(build: Build, options: PipelineOptions) -> None:
             outcomes.put(error)
 
     engine = threading.Thread(target=run, daemon=True)
-    with _ignoring_lost_workers(engine), worker_pool(options, outcomes.put) as address:
+    with _ignoring_lost_workers(engine), worker_pool(options, ready, outcomes.put) as address:
         pipeline = beam.Pipeline(FnApiRunner(ExternalEnvironment(address)), options)
         # In any other mode, the engine would replace our workers by its own.
         pipeline.options.view_as(DirectOptions).direct_running_mode = "in_memory"

@@ -79,6 +79,13 @@ def workers_of(options: PipelineOptions) -> Workers:
     return Workers.PORTABLE
 
 
+def local_processes(options: PipelineOptions) -> int:
+    """How many worker processes Beam's own engine will ask for."""
+    direct = options.view_as(beam_options.DirectOptions)
+    in_processes = direct.direct_running_mode == "multi_processing"
+    return direct.direct_num_workers if in_processes and workers_of(options) is Workers.LOCAL else 0
+
+
 def require_reachable(locations: Iterable[Location], options: PipelineOptions) -> None:
     """Refuse files on this machine's disk if the workers run elsewhere."""
     if workers_of(options) in (Workers.PORTABLE, Workers.DATAFLOW):

@@ -1,15 +1,117 @@
-"""A worker process of `pool.WorkerPool`: Beam's SDK harness, tied to the launcher by two pipes.
+"""A worker process: Beam's SDK harness, tied to the launcher by two pipes.
 
-The launcher holds standard input open for as long as it lives. Standard output carries the
-traceback of each failed bundle, as a line of JSON.
+Standard input brings the worker's environment as a line of JSON, and stays open for as long as
+the launcher lives. Standard output carries the traceback of each failed bundle, also as JSON.
 """
 
+import gc
 import json
 import logging
 import os
+import signal
 import sys
+import tempfile
 import threading
-from typing import TextIO
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
+from typing import NoReturn, TextIO
+
+from apache_beam.runners.worker import sdk_worker_main
+
+from gramtune.errors import GramtuneError
+from gramtune.process import ONE_THREAD, collect_garbage_seldom, has_one_thread
+
+_LAST_WORDS = 2000
+
+
+class Worker:
+    """The launcher's end. The process waits until it is assigned."""
+
+    def __init__(self, *, fork: bool) -> None:
+        (stdin, self._orders), (failures, stdout) = os.pipe(), os.pipe()
+        self._failures, self._log = os.fdopen(failures), tempfile.TemporaryFile()  # noqa: SIM115
+        streams = [stdin, stdout, self._log.fileno()]
+        self._pid = _fork(streams, self._orders) if fork else _spawn(streams)
+        os.close(stdin)
+        os.close(stdout)
+        self._status: int | None = None
+        self._reaping = threading.Lock()  # once it is reaped, its ID may be another's
+
+    def assign(self, environment: Mapping[str, str]) -> None:
+        with suppress(BrokenPipeError), open(self._orders, "w", closefd=False) as orders:
+            print(json.dumps(environment), file=orders)
+
+    def failures(self) -> Iterator[Exception]:
+        """Each as it happens, until the process ends."""
+        for line in self._failures:
+            if line.endswith("\n"):
+                yield RuntimeError(json.loads(line))
+        if (status := self._reap()) == -signal.SIGKILL:
+            yield GramtuneError(
+                "A worker was killed, perhaps for lack of memory. "
+                "Run again to resume, if need be with a lower --direct_num_workers."
+            )
+        elif status:
+            self._log.seek(0)
+            last_words = self._log.read()[-_LAST_WORDS:].decode(errors="replace")
+            yield GramtuneError(f"A worker stopped with status {status}.\n{last_words}".strip())
+
+    def kill(self) -> None:
+        with self._reaping:
+            if self._status is None:
+                os.kill(self._pid, signal.SIGKILL)
+
+    def close(self) -> None:
+        self.kill()
+        self._reap()
+        os.close(self._orders)
+        self._failures.close()
+        self._log.close()
+
+    def _reap(self) -> int:
+        with self._reaping:
+            if self._status is None:
+                self._status = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
+            return self._status
+
+
+@contextmanager
+def forked_workers(count: int) -> Iterator[list[Worker]]:
+    """Copies of this process, which import nothing again. None if it has a second thread.
+
+    A copy would lack that thread, and so wait for ever on any lock that it held.
+    """
+    with ExitStack() as stack:
+        count = count if has_one_thread() else 0
+        yield [stack.enter_context(closing(Worker(fork=True))) for _ in range(count)]
+
+
+def _spawn(streams: list[int]) -> int:
+    """A new interpreter, which has to import everything again."""
+    return os.posix_spawn(
+        sys.executable,
+        [sys.executable, "-P", "-m", __name__],
+        os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        file_actions=[(os.POSIX_SPAWN_DUP2, file, number) for number, file in enumerate(streams)],
+        setpgroup=0,  # Ctrl-C is for the launcher alone
+    )
+
+
+def _fork(streams: list[int], launchers_end: int) -> int:
+    if pid := os.fork():
+        return pid
+    try:
+        os.setpgid(0, 0)
+        for number, file in enumerate(streams):
+            os.dup2(file, number)
+        os.close(launchers_end)
+        os.environ.update(ONE_THREAD)
+        _serve()
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(1)  # never into the launcher's code
 
 
 class _FailureReporter(logging.Handler):
@@ -23,19 +125,21 @@ class _FailureReporter(logging.Handler):
 
 
 def _exit_with_launcher() -> None:
-    os.read(sys.stdin.fileno(), 1)
+    os.read(0, 1)
     os._exit(0)
 
 
-def main() -> None:
+def _serve() -> NoReturn:
+    gc.freeze()  # Collecting what was inherited would copy its pages.
+    collect_garbage_seldom()
+    with open(0, closefd=False) as orders:
+        os.environ.update(json.loads(orders.readline()))
     threading.Thread(target=_exit_with_launcher, daemon=True).start()
     logging.getLogger().addHandler(_FailureReporter(os.fdopen(os.dup(1), "w")))
     os.dup2(2, 1)
-
-    from apache_beam.runners.worker import sdk_worker_main
-
     sdk_worker_main.main([])
+    os._exit(0)
 
 
 if __name__ == "__main__":
-    main()
+    _serve()

@@ -68,7 +68,7 @@ def test_a_stopped_job_leaves_no_worker(on_audio, tmp_path, victim, how, status,
             workers = launcher.children(recursive=True)
             addresses = {connection.laddr.ip for connection in launcher.net_connections()}
             assert {address.removeprefix("::ffff:") for address in addresses} == {"127.0.0.1"}
-            assert [worker.environ()["OMP_NUM_THREADS"] for worker in workers] == ["1", "1"]
+            assert [worker.cmdline() for worker in workers] == [launcher.cmdline()] * 2  # forked
             (launcher if victim == "launcher" else workers[0]).send_signal(how)
             assert psutil.wait_procs(workers, timeout=60)[1] == []
         errors = without_progress(job.communicate(timeout=60)[1])
@@ -112,11 +112,11 @@ def test_bundles_that_are_retried_after_their_writes_count_once(on_lists, tmp_pa
     def fail(*_):
         raise ConnectionError
 
-    def launch_twice(build, options):
+    def launch_twice(*arguments):
         with monkeypatch.context() as patch, pytest.raises(Exception, match="job failed"):
             patch.setattr(Releases, "publish", fail)
-            launch(build, options)
-        return launch(build, options)
+            launch(*arguments)
+        return launch(*arguments)
 
     monkeypatch.setattr(launching, "launch", launch_twice)
     assert run(on_lists.task, tmp_path) == 0

@@ -1,0 +1,21 @@
+"""Settings for a process that is gramtune's own: the command, or a worker."""
+
+import gc
+from pathlib import Path
+
+ONE_THREAD = {
+    **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")},
+    "JE_ARROW_MALLOC_CONF": "background_thread:false",
+    "ORT_DISABLE_TELEMETRY": "1",  # or a thread of ONNX Runtime's reports to Microsoft
+}
+"""Work is spread by processes. A library's threads would only fight them for cores."""
+
+
+def has_one_thread() -> bool:
+    """Counting those that Python does not know of. False where there is no telling."""
+    return len(list(Path("/proc/self/task").glob("*"))) == 1
+
+
+def collect_garbage_seldom() -> None:
+    """Modules, words and arcs are millions of objects, which live long and are in few cycles."""
+    gc.set_threshold(500_000, 10, 10)
