@@ -1,5 +1,6 @@
 """Each word's most similar entries, exactly."""
 
+import bisect
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,11 +9,12 @@ from numpy.typing import NDArray
 from gramtune.phonetics.crf import PhoneCrf
 from gramtune.phonetics.phones import PHONES, Pronunciation
 from gramtune.phonetics.profiles import Profiler, Profiles
-from gramtune.phonetics.scan import scan
+from gramtune.phonetics.scan import Rankings, scan
 
-_WORDS_AT_ONCE = 512
-# Their gains stay in the second-level cache while the words go by.
-_ENTRIES_AT_ONCE = 256
+# Each batch of words reads all the entries' gains from memory, and should itself stay in cache.
+_WORD_GROUPS_AT_ONCE = 64
+_ENTRY_GROUPS_AT_ONCE = 512
+_NEARBY = 2
 
 
 def nearest(
@@ -26,29 +28,28 @@ def nearest(
     The best comes first, and a tie goes to the lower index. Where there are fewer than n entries,
     the rest is −1 and 0. A word or entry with several pronunciations takes its closest.
     """
-    profiler = Profiler(crf, [*words, *entries])
-    entry_batches = [
-        (profiles, gains.T.reshape(len(PHONES), -1).copy())
-        for profiles, gains in profiler.batches(entries, _ENTRIES_AT_ONCE)
-    ]
-    indices, similarities = np.full((len(words), n), -1), np.full((len(words), n), -1.0)
-    for profiles, gains in profiler.batches(words, _WORDS_AT_ONCE):
-        word_gains = gains.swapaxes(1, 2).copy()
+    profiler = Profiler(crf)
+    entry_batches = list(profiler.batches(entries, _ENTRY_GROUPS_AT_ONCE))
+    rankings = Rankings(np.full((len(words), n), -1), np.full((len(words), n), -1.0))
+    for batch in profiler.batches(words, _WORD_GROUPS_AT_ONCE):
         # The better the entries found early, the more of the rest are ruled out.
-        entry_batches.sort(key=lambda batch: _remoteness(profiles, batch[0]))
-        for entry_profiles, entry_gains in entry_batches:
-            scan(profiles, word_gains, entry_profiles, entry_gains, indices, similarities)
-    return indices, np.maximum(similarities, 0.0)
+        entry_batches.sort(key=lambda each: abs(each.phones.shape[2] - batch.phones.shape[2]))
+        if entry_batches:
+            _scan_shared_prefixes(batch, entry_batches[0], rankings)
+        for each in entry_batches:
+            scan(batch, each, rankings)
+    return rankings.indices, np.maximum(rankings.similarities, 0.0)
+
+
+def _scan_shared_prefixes(words: Profiles, entries: Profiles, rankings: Rankings) -> None:
+    """A head start: each few words against the entries that stand beside them in sorted order."""
+    firsts = [phones.tobytes() for phones in entries.phones[:, 0]]
+    for middle in range(_NEARBY, len(words.phones), 2 * _NEARBY):
+        place = bisect.bisect(firsts, words.phones[middle, 0].tobytes())
+        scan(words.around(middle, _NEARBY), entries.around(place, 2 * _NEARBY), rankings)
 
 
 def load_scan() -> None:
     """Start Numba and load the kernel now, so that copies of this process need not."""
     words = [(PHONES[:1],)]
     nearest(PhoneCrf.default(), words, words)
-
-
-def _remoteness(one: Profiles, other: Profiles) -> float:
-    """Least for batches of one length whose stretches of the sorted order overlap."""
-    first = max(one.phones[0].tobytes(), other.phones[0].tobytes())
-    last = min(one.phones[-1].tobytes(), other.phones[-1].tobytes())
-    return float(abs(one.phones.shape[1] - other.phones.shape[1]) + 2.5 * (first > last))

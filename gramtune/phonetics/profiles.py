@@ -8,19 +8,22 @@ deletion then adds nothing, and transitions are the same in every alignment, so
 
     M(X, Y) = decoded_base[X] + true_base[Y] + the best sum of X's gains for Y's phones
 
-Scores are whole numbers of steps: sums are exact in any order, and sixteen gains fit a register.
+Scores are whole numbers of steps: sums are exact in any order, and sixteen gains fit one register.
 """
 
-import itertools
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from gramtune.phonetics.crf import GAP, NOTHING, PHONE, PhoneCrf, slot_features
+from gramtune.phonetics.crf import NOTHING, PhoneCrf, slot_features
+from gramtune.phonetics.lanes import LANES
 from gramtune.phonetics.phones import PHONE_INDEX, Pronunciation
 
+Phones = NDArray[np.uint8]
 Gains = NDArray[np.int16]
 Scores = NDArray[np.float32]
 
@@ -31,93 +34,92 @@ _LARGEST_GAIN = 511
 # M(X, X) divides, so all of X's scores are lifted if a model gives it less than this.
 _LEAST_OWN_SCORE = 2 * STEPS_PER_NAT
 
+ANY_PHONE = NOTHING
+"""As a true phone, whichever suits a slot best."""
+
 
 class Profiles(NamedTuple):
-    """Pronunciations of one length, sorted so that neighbours share a prefix."""
+    """Pronunciations of one length, sorted, in groups of LANES. Copies fill the last group."""
 
-    phones: NDArray[np.uint8]  # [pronunciation, position]
-    owner: NDArray[np.int64]  # the index of its word
+    phones: Phones  # [group, lane, position]
+    gains: Gains  # [group, true phone, slot, lane]; the slots are the gaps, and then the phones
+    owner: NDArray[np.int64]  # [group, lane], like the rest: the index of its word
     identity: NDArray[np.int64]  # the same for equal pronunciations
     decoded_base: Scores
     true_base: Scores
     own_score: Scores  # M(X, X), phone for phone
-    length_ceiling: Gains  # [m, pronunciation]: no m phones gain more
-    phone_ceiling: Gains  # [pronunciation, true phone]: it gains no more in any slot
+    scale: Scores  # 1 / M(X, X)
+
+    def around(self, group: int, radius: int) -> "Profiles":
+        columns: list[Any] = [column[max(group - radius, 0) : group + radius] for column in self]
+        return Profiles(*columns)
 
 
 class Profiler:
-    """Profiles any words of `vocabulary`, so that they can be compared with each other."""
+    """Profiles that come from the same one can be compared."""
 
-    def __init__(self, crf: PhoneCrf, vocabulary: Iterable[tuple[Pronunciation, ...]]) -> None:
+    def __init__(self, crf: PhoneCrf) -> None:
         self._emissions = _in_steps(crf.emissions).reshape(-1, NOTHING + 1)
         self._transitions = _in_steps(crf.transitions)
-        pronunciations = itertools.chain.from_iterable(vocabulary)
-        self._identities = {phones: index for index, phones in enumerate(pronunciations)}
-        self._longest = min(max(map(len, self._identities), default=0), MOST_PHONES)
+        self._identities: dict[bytes, int] = {}
 
-    def batches(
-        self, words: Sequence[tuple[Pronunciation, ...]], size: int
-    ) -> Iterator[tuple[Profiles, Gains]]:
-        """Up to `size` profiles at a time, with their gains [pronunciation, slot, true phone].
-
-        The slots are the gaps, and then the phones.
-        """
-        rows = [
-            (_encoded(phones), owner, self._identities[phones])
-            for owner, pronunciations in enumerate(words)
-            for phones in pronunciations
-        ]
-        rows.sort(key=lambda row: (len(row[0]), row[0]))
-        for _, same_length in itertools.groupby(rows, key=lambda row: len(row[0])):
-            while batch := list(itertools.islice(same_length, size)):
-                codes, owners, identities = zip(*batch, strict=True)
-                phones = np.frombuffer(bytearray().join(codes), np.uint8).reshape(len(batch), -1)
-                yield self._profile(phones, np.array(owners), np.array(identities))
+    def batches(self, words: Sequence[tuple[Pronunciation, ...]], size: int) -> Iterator[Profiles]:
+        """Up to `size` groups at a time."""
+        by_length = defaultdict(list)
+        for owner, pronunciations in enumerate(words):
+            for pronunciation in pronunciations:
+                code = bytes(map(PHONE_INDEX.__getitem__, pronunciation))
+                identity = self._identities.setdefault(code, len(self._identities))
+                code = code[:MOST_PHONES]
+                by_length[len(code)].append((code, owner, identity))
+        for rows in by_length.values():
+            codes, owners, identities = zip(*sorted(rows), strict=True)
+            phones = np.frombuffer(b"".join(codes), np.uint8).reshape(len(rows), -1)
+            padded = np.pad(np.arange(len(rows)), (0, -len(rows) % LANES), "edge")
+            owner, identity = np.array(owners), np.array(identities)
+            for start in range(0, len(padded), size * LANES):
+                groups = padded[start : start + size * LANES].reshape(-1, LANES)
+                yield self._profile(phones[groups], owner[groups], identity[groups])
 
     def _profile(
-        self, phones: NDArray[np.uint8], owner: NDArray[np.int64], identity: NDArray[np.int64]
-    ) -> tuple[Profiles, Gains]:
-        features = np.moveaxis(slot_features(phones), -1, 0)
-        scores = self._emissions.take(features, axis=0).sum(axis=0, dtype=np.int16)
-        gains = (scores[..., :NOTHING] - scores[..., NOTHING:]).clip(-_LARGEST_GAIN, _LARGEST_GAIN)
-        in_gaps, in_phones = gains[:, GAP::2], gains[:, PHONE::2]
+        self, phones: Phones, owner: NDArray[np.int64], identity: NDArray[np.int64]
+    ) -> Profiles:
+        length = phones.shape[-1]
+        gains = _gains(self._emissions, slot_features(phones))
+        in_phones = gains[:, :NOTHING, length + 1 :]
 
-        previous = np.pad(phones, ((0, 0), (1, 0)), constant_values=NOTHING)[:, :-1]
-        true_base = self._transitions[previous, phones].sum(axis=1, dtype=np.float32)
-        own_gain = np.take_along_axis(in_phones, phones[..., None], 2).sum((1, 2), np.float32)
-        chance = in_phones.sum(axis=(1, 2)) / NOTHING + phones.shape[1] * self._transitions.mean()
+        previous = np.pad(phones, ((0, 0), (0, 0), (1, 0)), constant_values=NOTHING)[..., :-1]
+        true_base = self._transitions[previous, phones].sum(axis=2, dtype=np.float32)
+        own_gains = np.take_along_axis(in_phones, phones.swapaxes(1, 2)[:, None], 1)
+        own_gain = own_gains.sum((1, 2), np.float32)
+        chance = in_phones.sum(axis=1, dtype=np.int16).sum(axis=1) / NOTHING
+        chance += length * self._transitions.mean()
         own_score = own_gain + true_base - np.rint(chance).astype(np.float32)
         own_score = np.maximum(own_score, _LEAST_OWN_SCORE)
-
-        profiles = Profiles(
-            phones,
-            owner,
-            identity,
-            decoded_base=own_score - own_gain - true_base,
-            true_base=true_base,
-            own_score=own_score,
-            length_ceiling=_length_ceilings(in_gaps, in_phones, self._longest),
-            phone_ceiling=gains.max(axis=1),
+        decoded_base = own_score - own_gain - true_base
+        return Profiles(
+            phones, gains, owner, identity, decoded_base, true_base, own_score, 1 / own_score
         )
-        return profiles, np.concatenate([in_gaps, in_phones], axis=1)
-
-
-def _encoded(phones: Pronunciation) -> bytes:
-    return bytes(map(PHONE_INDEX.__getitem__, phones[:MOST_PHONES]))
 
 
 def _in_steps(weights: NDArray[np.float32]) -> Gains:
     return np.asarray(np.rint(weights * STEPS_PER_NAT), np.int16)
 
 
-def _length_ceilings(in_gaps: Gains, in_phones: Gains, longest: int) -> Gains:
-    """The best sum for 0 to `longest` phones, if each is the one that suits its slot best."""
-    insertions, substitutions = in_gaps.max(axis=2).T, in_phones.max(axis=2).T
-    row = np.zeros(insertions.shape, np.int16)
-    ceilings = [row[-1]]
-    for _ in range(longest):
-        above, row = row, row + insertions
-        row[1:] = np.maximum(row[1:], above[:-1] + substitutions)
-        row = np.maximum.accumulate(row)
-        ceilings.append(row[-1])
-    return np.array(ceilings)
+@numba.njit(cache=True)
+def _gains(emissions: Gains, features: NDArray[np.int64]) -> Gains:
+    """From `slot_features`, in which gaps and phones alternate."""
+    groups, _, slots, _ = features.shape
+    gains = np.empty((groups, ANY_PHONE + 1, slots, LANES), np.int16)
+    scores = np.empty(NOTHING + 1, np.int16)
+    for group, slot, lane in np.ndindex(groups, slots, LANES):
+        scores[:] = 0
+        for feature in features[group, lane, slot]:
+            for label in range(NOTHING + 1):
+                scores[label] += emissions[feature, label]
+        place, best = slot // 2 + slot % 2 * (slots // 2 + 1), -_LARGEST_GAIN
+        for phone in range(NOTHING):
+            gain = min(max(scores[phone] - scores[NOTHING], -_LARGEST_GAIN), _LARGEST_GAIN)
+            gains[group, phone, place, lane], best = gain, max(best, gain)
+        gains[group, ANY_PHONE, place, lane] = best
+    return gains

@@ -9,7 +9,7 @@ import numpy as np
 from gramtune.phonetics.crf import EMISSIONS_SHAPE, NOTHING, TRANSITIONS_SHAPE, PhoneCrf
 from gramtune.phonetics.phones import PHONE_INDEX, PHONES
 from gramtune.phonetics.profiles import STEPS_PER_NAT
-from gramtune.phonetics.scan import MOST_DRIFT
+from gramtune.phonetics.sums import MOST_DRIFT
 
 
 def said(text):

@@ -48,11 +48,14 @@ def test_equals_the_slow_reference_on_real_words():
     assert rankings(crf, words, entries, 2) == [slow.nearest(word, entries, 2) for word in words]
 
 
-def test_bounds_lose_nothing_across_many_batches():
-    crf, words, entries = PhoneCrf.default(), dictionary_words(60, 3), dictionary_words(3000, 4)
+def test_bounds_lose_nothing_across_many_batches(monkeypatch):
+    crf, words, entries = PhoneCrf.default(), dictionary_words(800, 3), dictionary_words(1000, 4)
     # A ranking with room for every entry never rules one out.
-    whole = rankings(crf, words, entries, len(entries))
-    assert rankings(crf, words, entries, 2) == [ranking[:2] for ranking in whole]
+    whole = nearest(crf, words, entries, len(entries))
+    monkeypatch.setattr("gramtune.phonetics.nearest._WORD_GROUPS_AT_ONCE", 4)
+    monkeypatch.setattr("gramtune.phonetics.nearest._ENTRY_GROUPS_AT_ONCE", 3)
+    for best, ranking in zip(nearest(crf, words, entries, 2), whole, strict=True):
+        assert np.array_equal(best, ranking[:, :2])
 
 
 @pytest.mark.parametrize("model", MODELS)
