@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import minimize
 
+from gramtune.recognition.groups import Groups
 from gramtune.recognition.hypotheses import Flags, Floats
-from gramtune.recognition.verdicts import log_softmax
 
 
 def fit_choice(
@@ -15,19 +15,27 @@ def fit_choice(
     """The likeliest weights, if each is expected within about `spread` of its default.
 
     `features` is [case, column, feature], and a column's probability is the softmax of its
-    weighted features. With no cases, or only easy ones, the weights stay near the default.
+    weighted features. Every case has a right column. With no cases, or only easy ones, the
+    weights stay near the default.
     """
 
+    cases = Groups(filled.sum(axis=1)), Groups((filled & right).sum(axis=1))
+    sides = list(zip((features[filled], features[filled & right]), cases, strict=True))
+
     def loss(weights: Floats) -> tuple[float, Floats]:
-        columns = log_softmax(np.where(filled, features @ weights, -np.inf))
-        wanted = np.where(right, columns, -np.inf)
-        surprise = np.exp(columns) - np.exp(log_softmax(wanted))
+        (every, expected), (wanted, seen) = (_log_sum(*side, weights) for side in sides)
         drift = (weights - default) / spread
-        value = drift @ drift / 2 - np.logaddexp.reduce(wanted, axis=1).sum()
-        return float(value), np.tensordot(surprise, features, 2) + drift / spread
+        return float(drift @ drift / 2 + every - wanted), expected - seen + drift / spread
 
     fitted = minimize(loss, default, jac=True, method="L-BFGS-B")
     return [round(weight, 4) for weight in fitted.x.tolist()]
+
+
+def _log_sum(features: Floats, cases: Groups, weights: Floats) -> tuple[float, Floats]:
+    """The log of each case's total exp(weighted features), added up, and its gradient."""
+    utilities = features @ weights
+    totals = cases.log_sum(utilities)
+    return totals.sum(), np.exp(utilities - totals[cases.of_item]) @ features
 
 
 def fit_odds(

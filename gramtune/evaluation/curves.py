@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,8 +23,8 @@ class Curve:
     """A point for each distinct confidence, so equal ones move together. The first accepts none."""
 
     thresholds: Floats
-    counts: Floats
-    """[point, outcome], if confidences from the threshold up are accepted."""
+    accepted: Floats
+    """[point, outcome before rejection], of the confidences from the threshold up."""
 
     @classmethod
     def of(cls, confidences: Floats, outcomes: Outcomes, weights: Floats | None = None) -> Self:
@@ -40,20 +39,26 @@ class Curve:
         thresholds, cells = np.append(np.inf, -levels), (level_of + 1) * len(Outcome) + outcomes
         for weights in weightings:
             steps = np.bincount(cells, weights, len(thresholds) * len(Outcome))
-            accepted = steps.reshape(-1, len(Outcome)).cumsum(axis=0)
-            yield cls(thresholds, accepted + (accepted[-1] - accepted) @ _REJECT)
+            yield cls(thresholds, steps.reshape(-1, len(Outcome)).cumsum(axis=0))
+
+    @property
+    def counts(self) -> Floats:
+        """[point, outcome]."""
+        return self._counts(slice(None))
 
     def counts_at(self, threshold: float) -> Floats:
-        return np.asarray(self.counts[np.count_nonzero(self.thresholds >= threshold) - 1])
-
-    @cached_property
-    def rates(self) -> dict[str, Floats]:
-        return rates(self.counts)
+        return self._counts(np.count_nonzero(self.thresholds >= threshold) - 1)
 
     def ca_at_fa(self, limits: Sequence[Percent] = HEADLINE_FA) -> Percent:
         """The highest CA of any threshold with FA within a limit, averaged over the limits."""
-        points = np.searchsorted(self.rates["fa"], np.add(limits, 1e-9), side="right") - 1
-        return float(self.rates["ca"][points].mean())
+        false = self.accepted[:, Outcome.WM] + self.accepted[:, Outcome.MI]
+        allowed = np.multiply(limits, self.accepted[-1].sum() / 100) + 1e-9
+        ca = rates(self._counts(false.searchsorted(allowed, side="right") - 1))["ca"]
+        return float(ca.sum() / len(ca))
+
+    def _counts(self, points: Any) -> Floats:
+        accepted = self.accepted[points]
+        return np.asarray(accepted + (self.accepted[-1] - accepted) @ _REJECT)
 
     @property
     def headlines(self) -> dict[str, Percent]:

@@ -21,6 +21,8 @@ Row = dict[str, Any]
 OUTCOME_NAMES = np.array([outcome.name for outcome in Outcome])
 NO_CONCEPT = "(none)"
 
+as_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode
+
 
 @dataclass(frozen=True)
 class Decisions:
@@ -120,10 +122,6 @@ def transitions(decisions: Mapping[tuple[int, str], Decisions]) -> Iterator[Row]
 
 def baseline_of(systems: set[str]) -> str:
     return "as-is" if "as-is" in systems else "grammar-only"
-
-
-def as_json(meaning: object) -> str:
-    return json.dumps(meaning, ensure_ascii=False, sort_keys=True)
 
 
 def _judge_concept(concept: str, truth: Truth, found: Mapping[str, Any]) -> Outcome:

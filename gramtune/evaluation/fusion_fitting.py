@@ -69,7 +69,7 @@ class FusionFitter:
 
     def likelihood(self) -> float:
         """The log probability of the labels: a steadier guide to a choice than CA at an FA."""
-        general = self._real.panels[1].general(self._weights(2, self._split.everything).general)
+        general = self._real.panels[1].general(self._general(2, self._split.everything))
         right = self._real.right_columns[1].copy()
         right[:, NONE] &= ~self._split.meant
         return float(np.log((np.exp(general) * right).sum(axis=1) + LEAST_PROBABILITY).sum())
@@ -89,22 +89,26 @@ class FusionFitter:
         return replace(policy, gate=replace(policy.gate, doubt=doubt))
 
     def _weights(self, passes: int, among: Flags) -> Weights:
-        default = Weights.default(passes, len(self._probing.probes[:passes]))
+        general = self._general(passes, among)
         panels = [lesson.panels[passes - 1] for lesson in self._lessons]
+        features = self._cases(
+            [each.class_features(each.general(general)) for each in panels], among
+        )
+        right = self._cases([lesson.right_classes for lesson in self._lessons], among)
+        default = Weights.default(passes, len(self._probing.probes[:passes])).pooling
+        return Weights(general, fit_choice(features, np.ones_like(right), right, default, SPREAD))
 
-        def cases(arrays: Sequence[Floats] | Sequence[Flags]) -> Any:
-            pairs = zip(arrays, self._lessons, strict=True)
-            return np.concatenate([array[among & lesson.clips] for array, lesson in pairs])
+    def _general(self, passes: int, among: Flags) -> list[float]:
+        ballots = [lesson.panels[passes - 1].ballots for lesson in self._lessons]
+        features = self._cases([each.features for each in ballots], among)
+        filled = self._cases([each.filled for each in ballots], among)
+        right = self._cases([lesson.right_columns[passes - 1] for lesson in self._lessons], among)
+        return fit_choice(features, filled, right, Weights.default(passes).general, SPREAD)
 
-        features = cases([panel.ballots.features for panel in panels])
-        filled = cases([panel.ballots.filled for panel in panels])
-        right = cases([lesson.right_columns[passes - 1] for lesson in self._lessons])
-        general = fit_choice(features, filled, right, default.general, SPREAD)
-
-        features = cases([panel.class_features(panel.general(general)) for panel in panels])
-        right = cases([lesson.right_classes for lesson in self._lessons])
-        pooling = fit_choice(features, np.ones_like(right), right, default.pooling, SPREAD)
-        return Weights(general, pooling)
+    def _cases(self, arrays: Sequence[Floats] | Sequence[Flags], among: Flags) -> Any:
+        """From an array for each lesson, the rows to learn from."""
+        pairs = zip(arrays, self._lessons, strict=True)
+        return np.concatenate([array[among & lesson.clips] for array, lesson in pairs])
 
     def _missed(self, among: Flags) -> tuple[float, ...]:
         """Learned from the clips for which pass I has no right meaning to offer."""
@@ -118,14 +122,10 @@ class FusionFitter:
 
         From callers who all keep to the grammar, the lesson would be to accept anything.
         """
-        truths, blinded = self._split.truths, []
-        for ranking in rankings:
-            hypotheses = ranking.hypotheses
-            meanings = zip(hypotheses.clips.of_item, ranking.paths, strict=True)
-            right = [
-                truths[n].judge(hypotheses.readings[path]) is Outcome.CM for n, path in meanings
-            ]
-            blinded.append(ranking.without(np.array(right, bool)))
+        blinded = [
+            each.without(self._split.judge_paths(each.hypotheses)[each.paths] == Outcome.CM)
+            for each in rankings
+        ]
         hidden = np.insert(classes, OTHER, False, axis=1)
         probed = [log_softmax(np.where(hidden, -np.inf, each)) for each in self._probing.held_out]
         lesson = self._lesson(blinded, probed, np.zeros_like(classes), self._split.meant)

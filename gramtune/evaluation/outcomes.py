@@ -62,9 +62,9 @@ def after_rejection(outcomes: Outcomes, accepted: NDArray[np.bool_]) -> Outcomes
 
 
 def rates(counts: NDArray[np.number]) -> dict[str, NDArray[np.float64]]:
-    """CA, CA over all utterances and FA, from counts whose last axis is the outcome."""
-    cm, wm, md, mi, _ = np.moveaxis(counts, -1, 0)
-    total = counts.sum(axis=-1)
+    """CA, CA over all utterances and FA, from counts by outcome, or from rows of such."""
+    cm, wm, md, mi, nm = counts.T
+    total = cm + wm + md + mi + nm
     return {
         "ca": percent(cm, cm + wm + md),
         "ca_all": percent(cm, total),

@@ -1,6 +1,6 @@
 """Any system's decisions, from texts that were scored once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cache, lru_cache
 
 from gramtune.recognition.hypotheses import Hypotheses, Ranking
@@ -26,6 +26,12 @@ class Rescorer:
         first = self.rank(system.weighting, 0)
         second = self.rank(system.weighting, -1) if system.policy.has_second_pass else first
         return system.policy.decide(first, second)
+
+    def effect(self, weighting: Weighting) -> Hashable:
+        """Equal for weightings that rank pass I's texts alike."""
+        words = self._hypotheses(weighting.with_lm, 0).lm_words
+        penalties = weighting.penalties(words, self._lambdas)
+        return weighting.with_lm, weighting.lm_weight, penalties.tobytes()
 
     def _rank(self, weighting: Weighting, which_pass: int) -> Ranking:
         """As if the texts had been read through the graph with these penalties in it."""

@@ -1,13 +1,13 @@
 """Tries every weighting of G on hypotheses that were scored once."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import product
-from typing import Any
 
 import numpy as np
 
 from gramtune.evaluation.curves import Curve
-from gramtune.evaluation.outcomes import judge
+from gramtune.evaluation.outcomes import Percent
 from gramtune.evaluation.rescoring import Rescorer
 from gramtune.evaluation.tune_split import TuneSplit
 from gramtune.recognition.hypotheses import Flags
@@ -35,14 +35,20 @@ class Sweep:
 
     def __init__(self, split: TuneSplit, grid: Sequence[Weighting], rescorer: Rescorer) -> None:
         self._grid, self._folds = grid, list(split.folds())
-        self.figures: dict[Weighting, dict[str, Any]] = {}
-        merits = []
-        for weighting in grid:
-            ranking = rescorer.rank(weighting, 0)
-            scores, outcomes = ranking.posterior, judge(split.truths, ranking.readings)
-            merits.append([split.merit(scores, outcomes, fold) for fold in self._folds])
-            self.figures[weighting] = Curve.of(scores, outcomes).headlines
-        self._merits = np.array(merits)
+        self._split, self._rescorer, self._outcomes = split, rescorer, cache(split.judge_paths)
+        # Many settings penalize the same words, or none.
+        effects = [rescorer.effect(weighting) for weighting in grid]
+        distinct = dict(zip(effects, grid, strict=True))
+        tried = {effect: self._try(weighting) for effect, weighting in distinct.items()}
+        self._merits = np.array([tried[effect][0] for effect in effects])
+        self.figures = {each: tried[effect][1] for each, effect in zip(grid, effects, strict=True)}
+
+    def _try(self, weighting: Weighting) -> tuple[list[Percent], dict[str, Percent]]:
+        ranking = self._rescorer.rank(weighting, 0)
+        scores = ranking.posterior
+        outcomes = self._outcomes(ranking.hypotheses)[ranking.winning_paths]
+        merits = [self._split.merit(scores, outcomes, fold) for fold in self._folds]
+        return merits, Curve.of(scores, outcomes).headlines
 
     def choose(self, among: Flags) -> Weighting:
         """The best on average over folds, which a few lucky utterances sway less than one curve."""

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from gramtune.evaluation.curves import Curve
 from gramtune.evaluation.outcomes import Outcomes, Percent, Truth, judge
-from gramtune.recognition.hypotheses import Flags, Floats, Indices
+from gramtune.recognition.hypotheses import Flags, Floats, Hypotheses, Indices
 from gramtune.recognition.transcripts import Transcripts
 from gramtune.recognition.verdicts import Verdicts
 
@@ -47,8 +48,13 @@ class TuneSplit:
         groups = speakers if len(set(self.speakers)) >= FOLDS else np.arange(len(self))
         return (groups % FOLDS == fold for fold in range(FOLDS))
 
-    def judge(self, verdicts: Verdicts) -> Outcomes:
-        return judge(self.truths, verdicts.readings)
+    def judge(self, verdicts: Verdicts, among: Flags) -> Outcomes:
+        return judge([*compress(self.truths, among)], compress(verdicts.readings, among))
+
+    def judge_paths(self, hypotheses: Hypotheses) -> Outcomes:
+        """The outcome of each path, were it to win."""
+        truths = [self.truths[clip] for clip in hypotheses.clip_of_path.tolist()]
+        return judge(truths, hypotheses.readings)
 
     def merit(self, confidences: Floats, outcomes: Outcomes, among: Flags) -> Percent:
         """What every choice maximizes: CA around the FA target. At 3%, that is 1, 2, 3 and 4%."""

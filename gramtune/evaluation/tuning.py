@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, NamedTuple
+from functools import cache
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from gramtune.evaluation.two_pass_fitting import (
     Variant,
     can_discriminate,
 )
+from gramtune.recognition.fusion import Fusion
 from gramtune.recognition.hypotheses import Flags, Floats, Ranking
 from gramtune.recognition.systems import Lambdas, Policy, System, Weighting
 from gramtune.recognition.verdicts import Verdicts
@@ -97,10 +99,15 @@ class Tuner:
     def _one_pass(self, name: str, grid: list[Weighting]) -> Trial:
         sweep = self._sweep(name, grid)
 
+        @cache
+        def ranked(weighting: Weighting) -> tuple[Ranking, TwoPassFitter]:
+            first = self._rescorer.rank(weighting, 0)
+            return first, TwoPassFitter(self._split, ONE_PASS, first, first)
+
         def fit(among: Flags) -> tuple[Weighting, Policy, Verdicts]:
             weighting = sweep.choose(among)
-            first = self._rescorer.rank(weighting, 0)
-            policy = TwoPassFitter(self._split, ONE_PASS, first, first).fit(among)
+            first, fitter = ranked(weighting)
+            policy = fitter.fit(among)
             return weighting, policy, policy.decide(first, first)
 
         return self._cross_validate(fit)
@@ -114,14 +121,15 @@ class Tuner:
             policy = fitter.fit(among)
             return weighting, policy, policy.decide(first, second)
 
-        chosen = fitter.fit(split.everything).margin
+        trial = self._cross_validate(fit)
         for margin in variant.margins:
             policy = fitter.with_margin(margin, split.everything)
             evidence = policy.evidence(first, second)
-            curve = Curve.of(policy.scores(evidence), judge(split.truths, evidence.readings))
+            curve = Curve.of(policy.scores(evidence), fitter.outcomes[margin])
             share = {"margin": margin, "second_pass_rate": 100 * evidence.close.mean()}
-            self._record(name, weighting, curve.headlines | share, chosen=margin == chosen)
-        return self._cross_validate(fit)
+            chosen = margin == trial.system.policy.parameters["margin"]
+            self._record(name, weighting, curve.headlines | share, chosen)
+        return trial
 
     def _fusion(self, penalties: Weighting, probing: Probing) -> Trial:
         """It keeps the penalties, but has other evidence to set the LM weight against."""
@@ -135,9 +143,8 @@ class Tuner:
             return weighting, policy, fitter.verdicts(policy)
 
         trial, everything = self._cross_validate(fit), self._split.everything
-        policy = fitter.fit(everything)
         for budget in sorted({*BUDGETS, self._split.budget}):
-            within = fitter.within(budget, policy, everything)
+            within = fitter.within(budget, cast(Fusion, trial.system.policy), everything)
             self._tuned.by_budget[budget] = replace(trial.system, policy=within)
         return trial
 
@@ -148,7 +155,7 @@ class Tuner:
         confidences, outcomes = np.zeros(len(split)), np.zeros(len(split), np.int64)
         for fold, verdicts in held_out:
             confidences[fold] = verdicts.confidences[fold]
-            outcomes[fold] = split.judge(verdicts)[fold]
+            outcomes[fold] = split.judge(verdicts, fold)
         threshold = self._threshold(confidences, outcomes)
         weighting, policy, verdicts = fit(split.everything)
         share = upper_bound(verdicts.second_pass(threshold), split.speaker_numbers)

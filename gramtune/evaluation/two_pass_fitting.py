@@ -43,8 +43,9 @@ class TwoPassFitter:
             margin: TwoPass(margin, confirm=variant.confirm).evidence(first, second)
             for margin in {NEVER, *variant.margins}
         }
-        self._outcomes = {
-            margin: judge(split.truths, evidence.readings)
+        outcomes = [judge(split.truths, each.readings) for each in (second, first)]
+        self.outcomes = {
+            margin: np.where(evidence.close, *outcomes)
             for margin, evidence in self._evidence.items()
         }
 
@@ -65,8 +66,8 @@ class TwoPassFitter:
 
     def _labels(self, margin: float, among: Flags) -> tuple[Flags, Flags]:
         """Which hypotheses are right, and which have a meaning to be right or wrong about."""
-        outcomes = self._outcomes[margin]
-        return outcomes == Outcome.CM, among & ~np.isin(outcomes, (Outcome.MD, Outcome.NM))
+        outcomes = self.outcomes[margin]
+        return outcomes == Outcome.CM, among & (outcomes != Outcome.MD) & (outcomes != Outcome.NM)
 
     def _is_affordable(self, margin: float, among: Flags) -> bool:
         close, speakers = self._evidence[margin].close, self._split.speaker_numbers
@@ -74,7 +75,7 @@ class TwoPassFitter:
 
     def _merit(self, policy: TwoPass, among: Flags) -> float:
         scores = policy.scores(self._evidence[policy.margin])
-        return self._split.merit(scores, self._outcomes[policy.margin], among)
+        return self._split.merit(scores, self.outcomes[policy.margin], among)
 
 
 def can_discriminate(right: Flags) -> bool:

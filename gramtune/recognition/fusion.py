@@ -50,10 +50,12 @@ class Probe:
 
     def scores(self, transcripts: Sequence[Transcripts]) -> Floats:
         """[clip, class], log probabilities."""
-        logits = np.zeros((len(transcripts), len(self._matrix)))
-        for clip, each in enumerate(transcripts):
-            if each.embedding:  # Pass II has none for the clips that it did not hear.
-                logits[clip] = self._matrix @ np.append(each.vector, 1)
+        logits, matrix = np.zeros((len(transcripts), len(self._matrix))), self._matrix
+        # Pass II has no embedding for the clips that it did not hear.
+        if heard := [clip for clip, each in enumerate(transcripts) if each.embedding]:
+            vectors = np.array([transcripts[clip].vector for clip in heard], np.float64)
+            # A product for each clip, so that its scores do not depend on the others.
+            logits[heard] = (matrix[:, :-1] @ vectors[..., None])[..., 0] + matrix[:, -1]
         return log_softmax(logits)
 
     @cached_property

@@ -4,7 +4,8 @@ A model's score for a text does not depend on the graph, and a penalty is a sum 
 words. So one table serves every LM weight and penalty, and trying one is array arithmetic.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,8 +14,9 @@ from numpy.typing import NDArray
 
 from gramtune.grammar.meaning import meaning_key
 from gramtune.grammar.words import spoken_words
+from gramtune.recognition.groups import Groups
 from gramtune.recognition.transcripts import NARROW, Transcripts
-from gramtune.recognition.walker import Reading, Walker, net_cost
+from gramtune.recognition.walker import WORD_CREDIT, Reading, Walker
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -30,25 +32,6 @@ SKIPPED_WORD_COST = 2.5
 FREE_SKIPS = 2
 
 
-class Groups:
-    """Runs of consecutive items. None is empty."""
-
-    def __init__(self, starts: Sequence[int], items: int) -> None:
-        self.starts = np.array(starts, np.int64)
-        self.of_item = np.repeat(np.arange(len(starts)), np.diff(self.starts, append=items))
-
-    def best(self, scores: Floats) -> Indices:
-        """Each group's highest item. Ties go to the first."""
-        highest = np.maximum.reduceat(scores, self.starts)[self.of_item]
-        places = np.where(scores == highest, np.arange(len(scores)), len(scores))
-        return np.minimum.reduceat(places, self.starts)
-
-    def log_sum(self, scores: Floats) -> Floats:
-        highest = np.maximum.reduceat(scores, self.starts)
-        sums = np.add.reduceat(np.exp(scores - highest[self.of_item]), self.starts)
-        return np.asarray(highest + np.log(sums))
-
-
 class Hypotheses:
     """Paths, grouped by meaning; meanings, grouped by clip."""
 
@@ -56,24 +39,27 @@ class Hypotheses:
         self.transcripts = transcripts
         self.readings: list[Reading] = []
         acoustic: list[float] = []
-        costs: list[float] = []
-        meaning_starts: list[int] = []
-        clip_starts: list[int] = []
+        meaning_sizes: list[int] = []
+        clip_sizes: list[int] = []
         for each in transcripts:
-            clip_starts.append(len(meaning_starts))
-            key, said = None, len(spoken_words(each.likeliest))
-            for reading, score in sorted(_paths(each, graph), key=lambda path: path[0].key):
-                if reading.key != key:
-                    meaning_starts.append(len(acoustic))
-                    key = reading.key
-                self.readings.append(reading)
-                acoustic.append(score)
-                skipped = max(0, said - len(reading.words) - FREE_SKIPS)
-                costs.append(net_cost(reading) + SKIPPED_WORD_COST * skipped)
+            meanings = _meanings(each, graph)
+            clip_sizes.append(len(meanings))
+            for _, (readings, scores) in sorted(meanings.items()):
+                meaning_sizes.append(len(scores))
+                self.readings += readings
+                acoustic += scores
         self._acoustic = np.array(acoustic)
-        self._costs = np.array(costs)
-        self._meanings = Groups(meaning_starts, len(acoustic))
-        self.clips = Groups(clip_starts, len(meaning_starts))
+        self._meanings, self.clips = Groups(meaning_sizes), Groups(clip_sizes)
+
+        said = np.array([len(spoken_words(each.likeliest)) for each in transcripts])
+        lengths = np.array([len(each.words) for each in self.readings])
+        skipped = np.maximum(0, said[self.clip_of_path] - lengths - FREE_SKIPS)
+        costs = np.array([each.cost for each in self.readings])
+        self._costs = costs - WORD_CREDIT * lengths + SKIPPED_WORD_COST * skipped
+
+    @property
+    def clip_of_path(self) -> Indices:
+        return self.clips.of_item[self._meanings.of_item]
 
     @cached_property
     def lm_words(self) -> list[str]:
@@ -98,14 +84,15 @@ class Hypotheses:
         return paths, words
 
 
-def _paths(transcripts: Transcripts, graph: Walker) -> Iterator[tuple[Reading, float]]:
-    found = False
-    for text, score in transcripts.scores.items():
+def _meanings(heard: Transcripts, graph: Walker) -> dict[str, tuple[list[Reading], list[float]]]:
+    """The paths of each, with their texts' scores."""
+    meanings: dict[str, tuple[list[Reading], list[float]]] = defaultdict(lambda: ([], []))
+    for text, score in heard.scores.items():
         for reading in graph.readings(text):
-            found = True
-            yield reading, score
-    if not found:
-        yield NOTHING, NOTHING_SCORE
+            readings, scores = meanings[reading.key]
+            readings.append(reading)
+            scores.append(score)
+    return meanings or {NO_CONCEPT: ([NOTHING], [NOTHING_SCORE])}
 
 
 @dataclass(frozen=True)
@@ -130,9 +117,13 @@ class Ranking:
     def winners(self) -> Indices:
         return self.hypotheses.clips.best(self.shares)
 
+    @property
+    def winning_paths(self) -> Indices:
+        return self.paths[self.winners]
+
     @cached_property
     def readings(self) -> list[Reading]:
-        return [self.hypotheses.readings[path] for path in self.paths[self.winners].tolist()]
+        return [self.hypotheses.readings[path] for path in self.winning_paths.tolist()]
 
     @cached_property
     def posterior(self) -> Floats:

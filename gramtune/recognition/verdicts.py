@@ -44,4 +44,5 @@ def as_confidence(probabilities: Floats) -> Floats:
 
 
 def log_softmax(utilities: Floats) -> Floats:
-    return np.asarray(utilities - np.logaddexp.reduce(utilities, axis=-1, keepdims=True))
+    shifted = utilities - utilities.max(axis=-1, keepdims=True)
+    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True)))

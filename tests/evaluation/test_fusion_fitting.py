@@ -47,7 +47,7 @@ def fitted(split, probing):
 
 
 def share_right(policy, split):
-    outcomes = split.judge(policy.decide(*rankings(split)))
+    outcomes = split.judge(policy.decide(*rankings(split)), split.everything)
     return (outcomes == Outcome.CM).sum() / split.meant.sum()
 
 
@@ -64,7 +64,7 @@ def policy(tune):
 def test_confidence_is_calibrated_on_new_data(policy):
     test = corpus(1, WITH_WINDOW)
     verdicts = policy.decide(*rankings(test))
-    gaps = verdicts.confidences - (test.judge(verdicts) == Outcome.CM)
+    gaps = verdicts.confidences - (test.judge(verdicts, test.everything) == Outcome.CM)
     assert np.abs(np.bincount((verdicts.confidences * 10).astype(int), gaps)).sum() < 0.03 * len(
         test
     )
