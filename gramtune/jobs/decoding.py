@@ -2,23 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from pydantic import ConfigDict, TypeAdapter
 
 from gramtune.errors import InputError
 from gramtune.evaluation.decisions import Row
 from gramtune.jobs.job import UTTERANCES, Graph, Job, staged
+from gramtune.jobs.memos import MEMOS, kept_memo, memo_key
 from gramtune.jobs.staging import Batch
 from gramtune.recognition.audio import Samples, read_each
 from gramtune.recognition.engines import load_engine
 from gramtune.recognition.transcripts import WIDE, Transcripts
 from gramtune.schemas.records import Utterance
-from gramtune.storage.cache import key
+from gramtune.storage.cache import Entry, key
 
 HEARD = "heard"
 MOST_UNREADABLE_PERCENT = 5
-# A search of one fanout also finds what matters at those down to this many times smaller.
-FANOUT_STEP = 10
+# A search of one fanout also finds what matters at those down to this many times smaller,
+# and up to this many times larger.
+REACH_DOWN, REACH_UP = 10, 3
 
 Passes = Sequence[Sequence[Transcripts | None]]
 _PASSES: TypeAdapter[Passes] = TypeAdapter(
@@ -34,7 +37,16 @@ class HeardBatch:
     passes: list[list[Transcripts]]
     errors: list[Row]
     audio_key: str
-    cache_keys: list[str]
+    cache_entries: list[Entry]
+
+
+class BatchAudio(NamedTuple):
+    utterances: list[Utterance]
+    """Those that could be read."""
+    clips: list[Samples]
+    key: str
+    errors: list[Row]
+    """A row of errors.parquet for each other."""
 
 
 def decode(batch: Batch, job: Job) -> HeardBatch:
@@ -51,16 +63,18 @@ def decode(batch: Batch, job: Job) -> HeardBatch:
 
 
 def _listen(number: int, listed: list[Utterance], job: Job) -> HeardBatch:
-    utterances, clips, errors = read_clips(listed)
-    graphs, audio_key = _searched(job), key(*(clip.tobytes() for clip in clips))
-    name = key(audio_key, job.decoder_version, job.vocabulary_key, repr(graphs))
+    audio, graphs = read_clips(listed), _searched(job)
+    name = key(audio.key, job.decoder_version, job.vocabulary_key, repr(graphs))
 
     def transcribe() -> Passes:
         walkers = [job.walker(graph) for graph in graphs]
-        return [load_engine(model).transcribe(clips, walkers, WIDE) for model in job.models]
+        with kept_memo(job, audio.key) as memo:
+            engines = map(load_engine, job.models)
+            return [engine.transcribe(audio.clips, walkers, WIDE, memo) for engine in engines]
 
     passes = [[each for each in heard if each] for heard in remembered(job, name, transcribe)]
-    return HeardBatch(number, utterances, passes, errors, audio_key, [name])
+    used = [(HEARD, name), (MEMOS, memo_key(job, audio.key))]
+    return HeardBatch(number, audio.utterances, passes, audio.errors, audio.key, used)
 
 
 def remembered(job: Job, name: str, hear: Callable[[], Passes]) -> Passes:
@@ -70,8 +84,7 @@ def remembered(job: Job, name: str, hear: Callable[[], Passes]) -> Passes:
     return _PASSES.validate_json(data)
 
 
-def read_clips(listed: Sequence[Utterance]) -> tuple[list[Utterance], list[Samples], list[Row]]:
-    """The readable utterances with their samples, and a row of errors.parquet for each other."""
+def read_clips(listed: Sequence[Utterance]) -> BatchAudio:
     utterances, clips, errors = [], [], []
     recordings = [each.recording for each in listed if each.recording]
     for each, clip in zip(listed, read_each(recordings), strict=True):
@@ -81,7 +94,7 @@ def read_clips(listed: Sequence[Utterance]) -> tuple[list[Utterance], list[Sampl
         else:
             utterances.append(each)
             clips.append(clip)
-    return utterances, clips, errors
+    return BatchAudio(utterances, clips, key(*(clip.tobytes() for clip in clips)), errors)
 
 
 def require_mostly_readable(problems: Sequence[tuple[int, str]], total: int) -> None:
@@ -98,8 +111,9 @@ def require_mostly_readable(problems: Sequence[tuple[int, str]], total: int) -> 
 
 def _searched(job: Job) -> list[Graph]:
     """Graphs with the LM and without, for the paths that strong penalties would promote."""
-    fanouts = [job.published]
-    for fanout in reversed(job.fanouts[:-1]):
-        if fanout == job.fanouts[0] or FANOUT_STEP * (fanout + FANOUT_STEP) <= fanouts[-1]:
+    sizes = {fanout: len(words) for fanout, words in job.vocabulary.start_words.items()}
+    smallest, fanouts = job.fanouts[0], [job.published]
+    for fanout in reversed(job.fanouts):
+        if REACH_UP * sizes[smallest] < sizes[fanout] < sizes[fanouts[-1]] / REACH_DOWN:
             fanouts.append(fanout)
-    return [graph for graph in job.graphs if graph.fanout in fanouts]
+    return [graph for graph in job.graphs if graph.fanout in (smallest, *fanouts)]

@@ -12,13 +12,14 @@ from gramtune.evaluation.outcomes import Truth
 from gramtune.evaluation.rescoring import Rescorer
 from gramtune.evaluation.summaries import TALLY_COLUMNS
 from gramtune.evaluation.tuning import BEST
-from gramtune.jobs.decoding import HeardBatch, Passes, read_clips, remembered
+from gramtune.jobs.decoding import HEARD, HeardBatch, Passes, read_clips, remembered
 from gramtune.jobs.fitting import Fitted
 from gramtune.jobs.job import Job
+from gramtune.jobs.memos import kept_memo
 from gramtune.recognition.recognizer import Recognizer
 from gramtune.recognition.verdicts import Verdicts
 from gramtune.schemas.reports import SCHEMAS, to_parquet
-from gramtune.storage.cache import key
+from gramtune.storage.cache import Entry, key
 
 UTTERANCES_FILE, DETAILS_FILE = "reports/utterances.parquet", "reports/details.parquet"
 HEARD_COLUMNS = ("first_text", "second_text")
@@ -34,7 +35,7 @@ class JudgedBatch:
     concepts: pa.Table
     transitions: pa.Table
     parts: dict[str, bytes]
-    cache_keys: list[str]
+    cache_entries: list[Entry]
 
 
 class Judge:
@@ -84,7 +85,7 @@ class Judge:
                 UTTERANCES_FILE: to_parquet(UTTERANCES_FILE, (m.table for m in made.values())),
                 DETAILS_FILE: to_parquet(DETAILS_FILE, [_details(batch, made[published].table)]),
             },
-            cache_keys=[*batch.cache_keys, cache_key],
+            cache_entries=[*batch.cache_entries, (HEARD, cache_key)],
         )
 
     def _recognize(self, batch: HeardBatch, cache_key: str) -> Verdicts:
@@ -92,10 +93,11 @@ class Judge:
             return self._recognizer.decide(batch.passes[0], batch.passes[-1])
 
         def hear() -> Passes:
-            _, clips, _ = read_clips(batch.utterances)
-            if key(*(clip.tobytes() for clip in clips)) != batch.audio_key:
+            audio = read_clips(batch.utterances)
+            if audio.key != batch.audio_key:
                 raise GramtuneError("A recording changed while the job ran. Run it again.")
-            return self._recognizer.hear(clips)
+            with kept_memo(self._job, audio.key) as memo:
+                return self._recognizer.hear(audio.clips, memo)
 
         first, second = remembered(self._job, cache_key, hear)
         return self._recognizer.decide(list(filter(None, first)), second)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
@@ -10,13 +12,13 @@ from gramtune.evaluation.decisions import Row
 from gramtune.evaluation.summaries import intervals, tallies
 from gramtune.evaluation.tuning import BEST
 from gramtune.graph.class_graph import graph_folder
-from gramtune.jobs.decoding import HEARD
 from gramtune.jobs.fitting import Fitted
 from gramtune.jobs.job import Job
 from gramtune.recognition.recognizer import RECOGNIZER_FILE
 from gramtune.report.page import REPORT_FILE, render_report
 from gramtune.schemas.manifest import Manifest
 from gramtune.schemas.reports import SCHEMAS, from_parquet, to_parquet
+from gramtune.storage.cache import Entry
 from gramtune.storage.gate import Tolerance
 from gramtune.storage.releases import Releases
 
@@ -76,15 +78,18 @@ def publish(
     manifest: Manifest,
     job: Job,
     fitted: Sequence[Fitted],
-    heard: Iterable[str],
+    used: Iterable[Entry],
     tolerance: Tolerance | None,
 ) -> None:
-    """`heard` has the cache entries that the job used."""
+    """`used` has the cache entries of the batches."""
     published = max(fitted, key=lambda each: each.fanout)
     results: dict[str, Any] = {"parameters": _parameters(published, job)}
     if manifest.kind == "run":
         results["metrics"] = _metrics(job)
-        results["cache_keys"] = manifest.cache_keys | {HEARD: sorted(heard)}
+        results["cache_keys"] = manifest.cache_keys | {
+            kind: [name for _, name in entries]
+            for kind, entries in groupby(sorted(used), key=itemgetter(0))
+        }
     manifest = manifest.model_copy(update=results)
     job.draft.write(REPORT_FILE, render_report(job.draft.read, manifest))
     Releases(job.out).publish(manifest, tolerance)

@@ -17,9 +17,9 @@ from gramtune.storage.releases import Releases
 
 DECODER_SOURCES = (
     *("recognition/**/*.py", "grammar/*.py", "phonetics/*.py", "phonetics/data/*"),
-    *("graph/class_graph.py", "jobs/decoding.py"),
+    *("graph/class_graph.py", "jobs/decoding.py", "jobs/memos.py"),
 )
-LARGEST_MEAN_BATCH = 48
+LARGEST_MEAN_BATCH = 96
 LEAST_BATCHES = 16
 """So that a small corpus too keeps several workers busy."""
 

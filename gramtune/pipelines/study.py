@@ -28,5 +28,5 @@ def study(pipeline: beam.Pipeline, plan: Plan, tolerance: Tolerance | None = Non
 
     judged = heard | "Judge every system" >> beam.ParDo(JudgeBatches(job), AsIter(fitted))
     reports = judged | "Count outcomes" >> CountOutcomes()
-    used = judged | "List the cache entries" >> beam.FlatMap(lambda batch: batch.cache_keys)
+    used = judged | "List the cache entries" >> beam.FlatMap(lambda batch: batch.cache_entries)
     fitted | "Publish" >> Publish(plan, [errors, reports], used, tolerance)

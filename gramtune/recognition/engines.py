@@ -1,29 +1,38 @@
 """The speech models that can serve as a pass, behind one interface."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Protocol
 
 from gramtune.recognition.audio import SAMPLE_RATE, Samples
 from gramtune.recognition.conditioning import condition
+from gramtune.recognition.memo import Memo
 from gramtune.recognition.models import POCKETSPHINX
 from gramtune.recognition.moonshine.checkpoint import rebuilt
 from gramtune.recognition.moonshine.model import Moonshine
+from gramtune.recognition.moonshine.scorer import MoonshineScorer
 from gramtune.recognition.prefixes import tree_of
 from gramtune.recognition.respelling import respelt
 from gramtune.recognition.search import search_clips
 from gramtune.recognition.transcripts import Search, Transcripts
 from gramtune.recognition.walker import Walker
 
-# Enough rows to keep the matrix products efficient, in about 50 MB of keys and values.
-BATCH_SAMPLES = 40 * SAMPLE_RATE
+# Enough rows to keep the matrix products efficient, in under 100 MB of keys and values.
+BATCH_SAMPLES = 80 * SAMPLE_RATE
 
 
 class Engine(Protocol):
     def transcribe(
-        self, clips: Sequence[Samples], graphs: Sequence[Walker], search: Search
+        self,
+        clips: Sequence[Samples],
+        graphs: Sequence[Walker],
+        search: Search,
+        memo: Memo | None = None,
     ) -> list[Transcripts]:
-        """For each 16 kHz clip, the texts found by searching each graph, and none."""
+        """For each 16 kHz clip, the texts found by searching each graph, and none.
+
+        A memo, which the engine may read and add to, changes nothing but the time.
+        """
 
 
 class MoonshineEngine:
@@ -31,21 +40,27 @@ class MoonshineEngine:
         self._model = Moonshine(rebuilt(model))
 
     def transcribe(
-        self, clips: Sequence[Samples], graphs: Sequence[Walker], search: Search
+        self,
+        clips: Sequence[Samples],
+        graphs: Sequence[Walker],
+        search: Search,
+        memo: Memo | None = None,
     ) -> list[Transcripts]:
-        trees = [tree_of(graph, self._model.pieces) for graph in graphs]
+        pieces = self._model.pieces
+        trees = [tree_of(graph, pieces) for graph in graphs]
+        listen = partial(MoonshineScorer, self._model, memo)
         return [
             respelt(transcripts, graphs)
             for batch in _batches(map(condition, clips))
-            for transcripts in search_clips(self._model, batch, trees, search)
+            for transcripts in search_clips(listen, pieces, batch, trees, search)
         ]
 
 
-def _batches(clips: Iterator[Samples]) -> Iterator[list[Samples]]:
-    batch: list[Samples] = []
-    for clip in clips:
-        batch.append(clip)
-        if sum(map(len, batch)) >= BATCH_SAMPLES:
+def _batches(clips: Iterator[list[Samples]]) -> Iterator[list[list[Samples]]]:
+    batch: list[list[Samples]] = []
+    for stretches in clips:
+        batch.append(stretches)
+        if sum(max(map(len, each)) for each in batch) >= BATCH_SAMPLES:
             yield batch
             batch = []
     if batch:

@@ -6,7 +6,6 @@ to words, so "Yes", "yes" and "Y" + "es" all count toward one hypothesis.
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -55,6 +54,3 @@ class Pieces:
         for token, piece in enumerate(self.of_token):
             tokens[piece].append(token)
         return dict(tokens)
-
-    def among(self, pieces: Sequence[str]) -> Tokens:
-        return np.array([t for piece in pieces for t in self.tokens.get(piece, ())], np.int64)

@@ -22,6 +22,7 @@ from gramtune.phonetics.phones import PHONES, Pronunciation
 from gramtune.recognition import lattices
 from gramtune.recognition.audio import Samples
 from gramtune.recognition.conditioning import condition
+from gramtune.recognition.memo import Memo
 from gramtune.recognition.transcripts import Search, Transcripts
 from gramtune.recognition.walker import Walker
 
@@ -54,7 +55,11 @@ SEARCH_NAME = "words"
 
 class PocketSphinxEngine:
     def transcribe(
-        self, clips: Sequence[Samples], graphs: Sequence[Walker], search: Search
+        self,
+        clips: Sequence[Samples],
+        graphs: Sequence[Walker],
+        search: Search,
+        memo: Memo | None = None,
     ) -> list[Transcripts]:
         return list(map(_decoder(tuple(graphs), search).transcribe, clips))
 
@@ -90,7 +95,7 @@ class _Decoder:
         return Transcripts(dict(zip(written, (scores - total).tolist(), strict=True)), silence)
 
     def _lattice(self, clip: Samples) -> pynini.Fst | None:
-        audio = (condition(clip) * 2**15).astype(np.int16)
+        audio = (np.concatenate(condition(clip)) * 2**15).astype(np.int16)
         if not audio.any():  # It has no cepstral mean, and PocketSphinx would hear anything in it.
             return None
         sphinx = self._sphinx

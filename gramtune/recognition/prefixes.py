@@ -4,6 +4,7 @@ Nothing here depends on audio, so one tree serves every clip.
 """
 
 from bisect import bisect_left
+from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from math import inf
 from string import digits
@@ -20,22 +21,40 @@ IN_NUMBER = (*digits, "%", "st", "nd", "rd", "th", ".", ",", ":")
 
 
 class Menu(NamedTuple):
-    """Tokens that may come next, each with the cost of the cheapest word that it leads to."""
+    """Pieces that may come next, each with the cost of the cheapest word that it leads to."""
 
+    pieces: dict[str, float]
     tokens: Tokens
+    """Of those pieces, cheapest first."""
     costs: NDArray[np.float32]
     least: float
 
 
-class Outlook(NamedTuple):
-    """All that may follow a text. Costs count from the start of the graph."""
+@dataclass(slots=True)
+class Outlook(dict[str, float]):
+    """The cost, from the start of the graph, if a piece follows a text. Infinite if it cannot."""
 
-    menus: list[tuple[Menu, float]]
-    unknown_continues: float
-    """The cost if any letters at all are added to the last word."""
-    unknown_starts: float
-    """The cost if any new word at all begins."""
-    final: float
+    menus: list[tuple[Menu, float]] = field(default_factory=list)
+    unknown_continues: float = inf
+    """If any letters at all are added to the last word."""
+    unknown_starts: float = inf
+    """If any new word at all begins."""
+    apostrophe: float = inf
+    """If the last word goes on after one."""
+    boundary: float = inf
+    """If the last word ends here."""
+    final: float = inf
+    least: float = inf
+
+    def __missing__(self, piece: str) -> float:
+        least = self.unknown_starts if piece[0] == " " else self.unknown_continues
+        if piece in PAUSES:
+            least = min(least, self.boundary, self.apostrophe if piece == "'" else inf)
+        for menu, cost in self.menus:
+            if piece in menu.pieces:
+                least = min(least, cost + menu.pieces[piece])
+        self[piece] = least
+        return least
 
 
 class PrefixTree:
@@ -51,20 +70,21 @@ class PrefixTree:
 
     def _outlook(self, text: str) -> Outlook:
         before, space, word = text.rpartition(" ")
-        menus: list[tuple[Menu, float]] = []
-        continues = starts = final = inf
+        outlook = Outlook()
         if space:
-            states, continues, _ = self._boundary(before)
+            states, outlook.unknown_continues, _ = self._boundary(before)
             if is_number(word):
-                menus = [(self._number_menu, self._least_number(states))]
+                outlook.menus = [(self._number_menu, self._least_number(states))]
             else:
-                menus = self._menus(states, f" {spelling_of(word)}")
-                menus.append((self._apostrophe_menu, _least(menus)))
+                outlook.menus = self._menus(states, f" {spelling_of(word)}")
+                outlook.apostrophe = _least(outlook.menus)
         if word or not space:
-            states, starts, final = self._boundary(text)
+            states, outlook.unknown_starts, outlook.final = self._boundary(text)
             words = self._menus(states, "")
-            menus += [*words, (self._pause_menu, min(starts, final, _least(words)))]
-        return Outlook(menus, continues, starts, final)
+            outlook.boundary = min(outlook.unknown_starts, outlook.final, _least(words))
+            outlook.menus += words
+        outlook.least = min(outlook.unknown_continues, outlook.boundary, _least(outlook.menus))
+        return outlook
 
     def _make_boundary(self, text: str) -> tuple[list[tuple[int, float]], float, float]:
         """After these whole words: the states, the cost of an unknown word, the cost to end."""
@@ -87,38 +107,30 @@ class PrefixTree:
     def _make_menu(self, state: int, typed: str) -> Menu | None:
         """The tokens that carry `typed` on toward a word that leaves the state."""
         arcs, spellings = self._walker.exits(state).by_spelling, self._spellings(state)
-        stem, tokens_of = typed[1:], self._pieces.tokens
+        stem = typed[1:]
         matches = spellings[bisect_left(spellings, stem) : bisect_left(spellings, f"{stem}~")]
         if not matches:
             return None
         costed = sorted((min(arcs[spelling]).cost, f" {spelling}") for spelling in matches)
-        costs: dict[int, float] = {}
-        seen = set()
+        costs: dict[str, float] = {}
         for cost, spelling in costed:
             for end in range(len(spelling), len(typed), -1):
                 piece = spelling[len(typed) : end]
-                if piece in seen:
-                    break  # So were its own prefixes, at no greater cost.
-                seen.add(piece)
-                costs.update(dict.fromkeys(tokens_of.get(piece, ()), cost))
-        tokens, charges = np.array([*costs], np.int64), np.array([*costs.values()], np.float32)
-        return Menu(tokens, charges, costed[0][0])
-
-    @cached_property
-    def _pause_menu(self) -> Menu:
-        return self._free_menu(PAUSES)
-
-    @cached_property
-    def _apostrophe_menu(self) -> Menu:
-        return self._free_menu(("'",))
+                if piece in costs:
+                    break  # So are its own prefixes, at no greater cost.
+                costs[piece] = cost
+        return self._menu_of(costs, costed[0][0])
 
     @cached_property
     def _number_menu(self) -> Menu:
-        return self._free_menu(IN_NUMBER)
+        return self._menu_of(dict.fromkeys(IN_NUMBER, 0.0), 0.0)
 
-    def _free_menu(self, pieces: tuple[str, ...]) -> Menu:
-        tokens = self._pieces.among(pieces)
-        return Menu(tokens, np.zeros(len(tokens), np.float32), 0.0)
+    def _menu_of(self, costs: dict[str, float], least: float) -> Menu:
+        tokens_of = self._pieces.tokens
+        pieces = {piece: cost for piece, cost in costs.items() if piece in tokens_of}
+        by_token = {token: cost for piece, cost in pieces.items() for token in tokens_of[piece]}
+        tokens, charges = np.array([*by_token], np.int64), np.array([*by_token.values()], "f4")
+        return Menu(pieces, tokens, charges, least)
 
 
 def _least(menus: list[tuple[Menu, float]]) -> float:
@@ -134,7 +146,7 @@ def tree_of(walker: Walker, pieces: Pieces) -> PrefixTree:
 class AnyText:
     """Stands in for a tree where no graph holds the search."""
 
-    _OUTLOOK = Outlook([], 0.0, 0.0, 0.0)
+    _OUTLOOK = Outlook(unknown_continues=0, unknown_starts=0, boundary=0, final=0, least=0)
 
     def outlook(self, text: str) -> Outlook:
         return self._OUTLOOK

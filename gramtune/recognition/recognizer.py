@@ -18,6 +18,7 @@ from gramtune.graph.class_graph import ClassGraph
 from gramtune.recognition.audio import SAMPLE_RATE, Samples, read_audio, samples_of
 from gramtune.recognition.engines import load_engine
 from gramtune.recognition.hypotheses import Hypotheses
+from gramtune.recognition.memo import Memo
 from gramtune.recognition.systems import System
 from gramtune.recognition.transcripts import NARROW, Transcripts
 from gramtune.recognition.verdicts import Verdicts
@@ -105,14 +106,16 @@ class Recognizer:
             Recognition(" ".join(each.words), deepcopy(each.meaning), *rest) for each, *rest in rows
         ]
 
-    def hear(self, clips: Sequence[Samples]) -> tuple[list[Transcripts], Heard]:
+    def hear(
+        self, clips: Sequence[Samples], memo: Memo | None = None
+    ) -> tuple[list[Transcripts], Heard]:
         """Pass I on every clip, and pass II on those that the system refers to it."""
         if not self._models:
             problem = "this release was tuned on another engine's n-best lists, not on audio"
             raise InputError(problem, "Give it n-best lists, or tune on recordings")
-        first = self._transcribe(0, clips)
+        first = self._transcribe(0, clips, memo)
         referred = self.decide(first, [None] * len(first)).second_pass(self.system.threshold)
-        second = iter(self._transcribe(1, list(compress(clips, referred))))
+        second = iter(self._transcribe(1, list(compress(clips, referred)), memo))
         return first, [next(second) if asked else None for asked in referred]
 
     def decide(self, first: Sequence[Transcripts], second: Heard) -> Verdicts:
@@ -124,10 +127,12 @@ class Recognizer:
             *(each.rank(self.system.weighting.lm_weight) for each in tables)
         )
 
-    def _transcribe(self, which: int, clips: Sequence[Samples]) -> list[Transcripts]:
+    def _transcribe(
+        self, which: int, clips: Sequence[Samples], memo: Memo | None
+    ) -> list[Transcripts]:
         if not clips:
             return []
-        return load_engine(self._models[which]).transcribe(clips, [self._graph], NARROW)
+        return load_engine(self._models[which]).transcribe(clips, [self._graph], NARROW, memo)
 
 
 def _samples(audio: Audio, sample_rate: int) -> Samples:

@@ -11,6 +11,9 @@ CACHE = "cache"
 ENTRY = re.compile(rf"{CACHE}/(?P<kind>\w[\w.-]*)/(?P<key>\w[\w.-]*)\.gramtune")
 _DIGEST_SIZE = hashlib.sha256().digest_size
 
+Entry = tuple[str, str]
+"""Its kind and key."""
+
 
 def key(*parts: str | bytes) -> str:
     """A hash of the parts. Where one ends and the next begins counts too."""

@@ -56,7 +56,7 @@ def Publish(
     fitted: PCollection[Any],
     plan: Plan,
     parts: Sequence[PCollection[Any]] = (),
-    heard: PCollection[Any] | None = None,
+    used: PCollection[Any] | None = None,
     tolerance: Tolerance | None = None,
 ) -> Any:
     """Write the graphs and the Parquet files and, when all are there, the manifest."""
@@ -75,7 +75,7 @@ def Publish(
                 plan.manifest, plan.job, chosen, used, tolerance
             ),
             AsList(fitted),
-            AsIter(heard) if heard else (),
+            AsIter(used) if used else (),
         )
     )
 

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import onnxruntime
 import pytest
+from rapidfuzz.distance import Levenshtein
 
 from gramtune.errors import InputError
 from gramtune.graph.build import build_graph
@@ -12,9 +13,12 @@ from gramtune.recognition.audio import read_audio
 from gramtune.recognition.conditioning import condition
 from gramtune.recognition.engines import load_engine
 from gramtune.recognition.moonshine import checkpoint
-from gramtune.recognition.moonshine.attention import attend_to_audio
+from gramtune.recognition.moonshine.decoder import Decoder
+from gramtune.recognition.moonshine.kernels import attend_to_audio
 from gramtune.recognition.moonshine.model import Moonshine
+from gramtune.recognition.moonshine.scorer import MoonshineScorer
 from gramtune.recognition.pieces import END, piece_of
+from gramtune.recognition.prefixes import Menu
 from gramtune.recognition.transcripts import NARROW, WIDE
 from gramtune.recognition.walker import Walker
 from gramtune.schemas.records import Recording
@@ -61,17 +65,70 @@ def commands():
     return Walker(build_graph({"command": grammar(*COMMANDS)}, None), {})
 
 
-def test_scores_are_the_published_models(shared_data, published):
-    clip = condition(read_audio(Recording(str(shared_data / "audio/coffee/0075d273.flac"))))
-    decoding = Moonshine(checkpoint.rebuilt(TINY)).listen([clip])
-    rows, tokens = [decoding.begin()[0][0]], []
+@pytest.fixture(scope="module")
+def tiny():
+    return Moonshine(checkpoint.rebuilt(TINY))
+
+
+@pytest.fixture(scope="module")
+def order(shared_data):
+    return read_audio(Recording(str(shared_data / "audio/coffee/0075d273.flac")))
+
+
+def log_probabilities(decoder, node):
+    outputs = decoder.run([node])
+    logits = (outputs.logits * outputs.peaks)[0].astype(float)
+    return logits - np.logaddexp.reduce(logits)
+
+
+def test_scores_are_the_published_models(order, tiny, published):
+    [clip] = condition(order)
+    decoder = Decoder(tiny, [tiny.encode(clip)])
+    rows, tokens = [log_probabilities(decoder, (0,))], []
     while (token := rows[-1].argmax()) != END:
         tokens.append(token)
-        rows.append(decoding.extend(np.array([0]), np.array([token]))[0])
+        rows.append(log_probabilities(decoder, (0, *tokens)))
     ids = np.array([2, *(id_ for token, id_ in published.vocabulary.items() if piece_of(token))])
     expected = published.log_probabilities(clip, [ids[tokens]])[0][:, ids]
     assert len(tokens) > 10
     assert np.abs(np.exp(rows) - np.exp(expected)).sum(axis=1).mean() < 0.06
+
+
+def test_a_prediction_keeps_all_that_the_decoder_said(order, tiny):
+    rng, [clip] = np.random.default_rng(0), condition(order)
+    scorer, decoder = MoonshineScorer(tiny, None, [clip]), Decoder(tiny, [tiny.encode(clip)])
+    for length in range(6):
+        node = (0, *rng.integers(1, 1000, length).tolist())
+        [prediction], row = scorer.predict([node]), log_probabilities(decoder, node)
+        scores, tokens = map(list, zip(*prediction.likeliest, strict=True))
+        assert tokens == (1 + np.argsort(-row[1:], kind="stable")[:16]).tolist()
+        assert [prediction.end, *scores] == pytest.approx(row[[END, *tokens]], abs=1e-3)
+
+        others = rng.choice(np.setdiff1d(np.arange(1, len(row)), tokens), 500, replace=False)
+        costs = np.sort(rng.uniform(0, 9, len(others))).astype(np.float32)
+        best = others[np.argsort(costs / 2 - row[others])[:5]]
+        found = {t: s for s, t in prediction.among(Menu({}, others, costs, 0), 0.5, -np.inf, 5)}
+        assert found == pytest.approx({token: row[token] for token in best}, abs=1e-3)
+
+
+def test_a_memo_changes_nothing_but_the_work(words, order, commands, monkeypatch):
+    engine, clips, memo = load_engine(TINY), [*words, order], {}
+    others = Walker(build_graph({"it": grammar("can i get a latte", "stop it", "yeah")}, None), {})
+    expected = engine.transcribe(clips, [others], WIDE)
+    engine.transcribe(clips[::-1], [commands], NARROW, memo)
+    monkeypatch.delattr(Moonshine, "encode")
+    assert engine.transcribe(clips, [others], WIDE, memo) == expected
+    monkeypatch.delattr(Decoder, "run")
+    assert engine.transcribe(clips, [others], WIDE, memo) == expected
+
+
+def test_no_passage_of_a_long_recording_is_lost(shared_data):
+    files = sorted((shared_data / "audio/coffee").iterdir())[:20]
+    clips, engine = [read_audio(Recording(str(file))) for file in files], load_engine(TINY)
+    apart = " ".join(each.likeliest for each in engine.transcribe(clips, [], NARROW)).split()
+    [together] = engine.transcribe([np.concatenate(clips)], [], NARROW)
+    assert len(apart) > 200
+    assert Levenshtein.normalized_distance(together.likeliest.split(), apart) < 0.2
 
 
 def test_the_search_agrees_with_scoring_every_entry(words, published, commands):
@@ -81,7 +138,7 @@ def test_the_search_agrees_with_scoring_every_entry(words, published, commands):
     for clip, heard in zip(
         words, load_engine(TINY).transcribe(words, [commands], WIDE), strict=True
     ):
-        p = np.exp(published.log_probabilities(condition(clip), [[each, stop] for each in ids]))
+        p = np.exp(published.log_probabilities(*condition(clip), [[each, stop] for each in ids]))
         forms = p[0, 0, ids] * (p[:, 1, 2] + p[:, 1, stop] * p[:, 2, 2]) / (1 - p[0, 0, 2])
         totals = forms.reshape(-1, 2).sum(axis=1)
         if totals.max() > 0.1:

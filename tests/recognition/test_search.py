@@ -24,40 +24,48 @@ def next_tokens(seed, text):
     """Random, but the same for every way of writing the text."""
     rng = np.random.default_rng([seed, zlib.crc32(text.encode())])
     probabilities = rng.dirichlet(np.ones(len(PIECES.of_token))) + 0.02
-    probabilities[END] *= bool(text)
-    with np.errstate(divide="ignore"):
-        return np.log(probabilities / probabilities.sum()).astype(np.float32)
+    probabilities[END] *= 1 if text else 1e-9
+    return np.log(probabilities / probabilities.sum()).astype(np.float32)
 
 
-class RandomModel:
-    pieces = PIECES
+class RandomPrediction:
+    def __init__(self, scores):
+        self.end = float(scores[END])
+        self._ranked = sorted(zip(scores[1:].tolist(), range(1, len(scores)), strict=True))[::-1]
+        self.likeliest = self._ranked[:3]
 
-    def listen(self, clips):
-        self.rows = [(int(clip[0]), "") for clip in clips]
-        return self
-
-    def begin(self):
-        return self.scores(), np.zeros((len(self.rows), 1))
-
-    def extend(self, parents, tokens):
-        grown = zip((self.rows[n] for n in parents), tokens, strict=True)
-        self.rows = [(seed, text + PIECES.of_token[token]) for (seed, text), token in grown]
-        return self.scores()
-
-    def scores(self):
-        return np.array([next_tokens(*row) for row in self.rows])
+    def among(self, menu, weight, floor, count):
+        costs = dict(zip(menu.tokens.tolist(), menu.costs.tolist(), strict=True))
+        gains = [(s - weight * costs[t], s, t) for s, t in self._ranked[3:] if t in costs]
+        return sorted((s, t) for gain, s, t in sorted(gains)[-count:] if gain > floor)[::-1]
 
 
-def exhaustive(seed):
+class RandomScorer:
+    """A stretch of audio is its seed."""
+
+    def __init__(self, stretches):
+        self._seeds = [int(each[0]) for each in stretches]
+
+    def predict(self, nodes):
+        return [
+            RandomPrediction(next_tokens(self._seeds[n], "".join(PIECES.of_token[t] for t in rest)))
+            for n, *rest in nodes
+        ]
+
+    def embedding(self, stretch):
+        return bytes(2)
+
+
+def exhaustive(seed, entries=ENTRIES):
     """Each entry's probability, summed over all the token sequences that spell it."""
     totals, pending = defaultdict(float), [("", 0.0)]
     while pending:
         text, score = pending.pop()
         scores = next_tokens(seed, text)
-        if text[1:] in ENTRIES:
+        if text[1:] in entries:
             totals[text[1:]] += np.exp(score + scores[END])
         for token, piece in enumerate(PIECES.of_token[1:], 1):
-            if any(f" {entry}".startswith(text + piece) for entry in ENTRIES):
+            if any(f" {entry}".startswith(text + piece) for entry in entries):
                 pending.append((text + piece, score + scores[token]))
     return {entry: np.log(total) for entry, total in totals.items()}
 
@@ -65,14 +73,22 @@ def exhaustive(seed):
 def found(seeds, how, *graphs):
     walkers = [Walker(build_graph({"it": grammar(*each)}, None), {}) for each in graphs]
     trees = [PrefixTree(walker, PIECES) for walker in walkers]
-    clips = [np.full(1, seed, np.float32) for seed in seeds]
-    return [each.scores for each in search.search_clips(RandomModel(), clips, trees, how)]
+    clips = [np.reshape(each, (-1, 1)) for each in seeds]
+    return [each.scores for each in search.search_clips(RandomScorer, PIECES, clips, trees, how)]
 
 
 def test_an_unpruned_search_sums_every_written_form(monkeypatch):
     monkeypatch.setattr(search, "HOPELESS", 1000)
     for seed, scores in enumerate(found(range(30), UNPRUNED, ENTRIES)):
         assert {entry: scores[entry] for entry in ENTRIES} == pytest.approx(exhaustive(seed), 1e-4)
+
+
+def test_a_text_may_cross_from_one_stretch_to_the_next(monkeypatch):
+    monkeypatch.setattr(search, "HOPELESS", 1000)
+    seeds = [(seed, seed + 1) for seed in range(20)]
+    for (first, second), scores in zip(seeds, found(seeds, UNPRUNED, ["go on"]), strict=True):
+        expected = exhaustive(first, ["go"])["go"] + exhaustive(second, ["on"])["on"]
+        assert scores["go on"] == pytest.approx(expected, 1e-3)
 
 
 def test_the_usual_beam_finds_the_best_entry():

@@ -3,6 +3,8 @@
 checkpoint   finds a model's files and keeps its rebuilt form in the user's cache
 rebuild      the published weights as small integer ONNX graphs
 network      writes those graphs
-attention    the decoder's attention, over rows that belong to clips of any length
-model        runs it all, one token at a time
+model        loads them, and runs the encoder
+kernels      the decoder's attention and output, over rows that belong to clips of any length
+decoder      runs it on a tree of tokens
+scorer       gives a search its predictions, and remembers them
 """

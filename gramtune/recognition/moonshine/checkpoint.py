@@ -17,7 +17,7 @@ FILES = (
     "onnx/encoder_model.onnx",
     "onnx/decoder_model_merged.onnx",
 )
-REBUILD_VERSION = 1
+REBUILD_VERSION = 2
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Moonshine's published weights, as graphs that suit a beam search.
 
 The published decoder wants the encoder's keys and values once for each row of the beam, and
-rows of one length. Here it is cut at each attention, which `attention.py` does in place.
+rows of one length. Here it is cut at each attention, which `kernels.py` does in place.
 """
 
 import json
@@ -12,7 +12,8 @@ import numpy as np
 import onnx
 from onnx import TensorProto, numpy_helper
 
-from gramtune.recognition.moonshine.network import CONTRIBUTED, Floats, Network, Tensor
+from gramtune.recognition.moonshine.kernels import CODE_RANGE, Floats
+from gramtune.recognition.moonshine.network import CONTRIBUTED, Coded, Network, Tensor, quantized
 from gramtune.recognition.pieces import piece_of
 
 DECODER = "model/decoder/"
@@ -58,11 +59,15 @@ def rebuild(source: Path, target: Path) -> None:
         [decoder.projections(f"{DECODER}layers.{n}/encoder_attn", "kv") for n in range(layers)]
     )
     (target / "encoder.onnx").write_bytes(
-        _encoder(encoder, config["encoder_num_hidden_layers"], heads, memory)
+        _encoder(encoder, config["encoder_num_hidden_layers"], heads, len(memory))
     )
+    (target / "memory.onnx").write_bytes(_memory(memory))
     for number, stage in enumerate(_decoder_stages(decoder, layers, embeddings[ids].T)):
         (target / f"decoder-{number}.onnx").write_bytes(stage)
     np.save(target / "embeddings.npy", embeddings[[*ids, config["bos_token_id"]]])
+    integers, steps = quantized(embeddings[ids].T)
+    np.save(target / "head.npy", np.ascontiguousarray(integers.T))
+    np.save(target / "head-steps.npy", steps / CODE_RANGE)
     shape = {
         "layers": layers,
         "heads": heads,
@@ -72,10 +77,9 @@ def rebuild(source: Path, target: Path) -> None:
     (target / "shape.json").write_text(json.dumps(shape))
 
 
-def _encoder(weights: Weights, layers: int, heads: int, to_memory: Floats) -> bytes:
-    """Samples to every decoder layer's keys and values, as [layer × 2 × width, frame]."""
+def _encoder(weights: Weights, layers: int, heads: int, width: int) -> bytes:
+    """Samples to coded frames."""
     net = Network()
-    width = len(to_memory)
     x = net.op("MatMul", net.input("windows"), weights("conv1/Conv")[:, 0].T.copy())
     x = net.op("InstanceNormalization", net.reshape(net.op("Tanh", x), 1, 1, -1), *UNIT_GAIN)
     x = net.op("Mul", net.reshape(x, -1, width), weights("groupnorm/Mul").ravel())
@@ -109,7 +113,14 @@ def _encoder(weights: Weights, layers: int, heads: int, to_memory: Floats) -> by
         hidden = net.gelu(net.dense(normed, *weights.linear(f"{layer}/mlp/fc1")))
         x = net.op("Add", x, net.dense(hidden, *weights.linear(f"{layer}/mlp/fc2")))
     x = net.norm(net.reshape(x, -1, width), weights("layer_norm/Mul"))
-    return net.finish(net.op("Transpose", net.dense(x, to_memory)))
+    return net.finish(*net.code(x))
+
+
+def _memory(projections: Floats) -> bytes:
+    """Coded frames to every decoder layer's keys and values, as [layer × 2 × width, frame]."""
+    net = Network()
+    frames = Coded(net.input("codes", TensorProto.UINT8), net.input("peaks"))
+    return net.finish(net.op("Transpose", net.dense(frames, projections)))
 
 
 def _convolution(
@@ -125,7 +136,7 @@ def _decoder_stages(weights: Weights, layers: int, to_logits: Floats) -> Iterato
     """The decoder between its attentions.
 
     A stage takes the residual stream and what the attention before it gathered, and gives the
-    stream and the next attention's queries. The last gives log probabilities instead.
+    stream and the next attention's queries. The last gives its coded state and the logits instead.
     """
 
     def after(attention: str) -> tuple[Network, Tensor]:
@@ -150,5 +161,5 @@ def _decoder_stages(weights: Weights, layers: int, to_logits: Floats) -> Iterato
         gate = net.op("QuickGelu", net.columns(both, half, 2 * half), alpha=1.0, domain=CONTRIBUTED)
         hidden = net.op("Mul", net.columns(both, 0, half), gate)
         x = net.op("Add", x, net.dense(hidden, *weights.linear(f"{layer}/mlp/down_proj")))
-    logits = net.dense(net.norm(x, weights(f"{DECODER}norm/Mul")), to_logits)
-    yield net.finish(net.op("LogSoftmax", logits))
+    state = net.code(net.norm(x, weights(f"{DECODER}norm/Mul")))
+    yield net.finish(*state, net.product(state.codes, to_logits))

@@ -1,0 +1,85 @@
+"""Moonshine's predictions for a search, each computed only if a memo lacks it.
+
+A prediction has a probability for each of 25,000 tokens, of which a search wants few. So it is
+kept as its likeliest tokens and the decoder's last state, from which any other's follows.
+"""
+
+from collections.abc import Sequence
+from hashlib import sha256
+from struct import Struct
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gramtune.recognition.audio import Samples
+from gramtune.recognition.memo import Memo, Notes
+from gramtune.recognition.moonshine.decoder import Decoder, Outputs
+from gramtune.recognition.moonshine.kernels import score_menu, summarize
+from gramtune.recognition.moonshine.model import Moonshine
+from gramtune.recognition.pieces import END
+from gramtune.recognition.predictions import Node, Ranked
+from gramtune.recognition.prefixes import Menu
+
+LIKELIEST = 16
+# The ending's log probability, the state's peak, the normalizer, the likeliest tokens' log
+# probabilities, and those tokens. The state follows.
+_HEADER = Struct(f"<3f{LIKELIEST}f{LIKELIEST}H")
+
+
+class MoonshinePrediction:
+    __slots__ = ("_model", "_normalizer", "_packed", "_peak", "end", "likeliest")
+
+    def __init__(self, model: Moonshine, packed: bytes) -> None:
+        self._model, self._packed = model, packed
+        self.end, self._peak, self._normalizer, *best = _HEADER.unpack_from(packed)
+        self.likeliest: Ranked = list(zip(best[:LIKELIEST], best[LIKELIEST:], strict=True))
+
+    def among(self, menu: Menu, weight: float, floor: float, count: int) -> Ranked:
+        model, state = self._model, np.frombuffer(self._packed, np.uint8, offset=_HEADER.size)
+        ceiling = self.likeliest[-1][0]
+        row = model.head, model.head_steps, state, self._peak, self._normalizer, ceiling
+        return sorted(score_menu(*row, menu.tokens, menu.costs, weight, floor, count), reverse=True)
+
+
+class MoonshineScorer:
+    def __init__(self, model: Moonshine, memo: Memo | None, stretches: Sequence[Samples]) -> None:
+        self._model = model
+        self._notes = [_notes_on(each, model, {} if memo is None else memo) for each in stretches]
+        self._decoder = Decoder(model, [each.encoding for each in self._notes])
+
+    def predict(self, nodes: Sequence[Node]) -> list[MoonshinePrediction]:
+        notes = self._notes
+        if missing := [node for node in nodes if node[1:] not in notes[node[0]].predictions]:
+            self._compute(missing)
+        packed = (notes[node[0]].predictions[node[1:]] for node in nodes)
+        return [MoonshinePrediction(self._model, each) for each in packed]
+
+    def embedding(self, stretch: int) -> bytes:
+        return self._notes[stretch].embedding
+
+    def _compute(self, nodes: Sequence[Node]) -> None:
+        outputs = self._decoder.run(nodes)
+        for node, stream, packed in zip(nodes, outputs.stream, _pack(outputs), strict=True):
+            notes = self._notes[node[0]]
+            notes.predictions[node[1:]] = packed.tobytes()
+            if len(node) == 1:
+                embedding = np.append(stream, self._decoder.mean_value(node[0]))
+                notes.embedding = embedding.astype("<f2").tobytes()
+
+
+def _notes_on(stretch: Samples, model: Moonshine, memo: Memo) -> Notes:
+    name = sha256(model.name.encode() + stretch.tobytes()).digest()
+    if name not in memo:
+        memo[name] = Notes(model.encode(stretch))
+    return memo[name]
+
+
+def _pack(outputs: Outputs) -> NDArray[np.uint8]:
+    _, states, peaks, logits = outputs
+    peaks, normalizers = peaks.ravel(), np.empty(len(peaks), np.float32)
+    scores = np.empty((len(peaks), LIKELIEST), np.float32)
+    tokens = np.empty_like(scores, np.int64)
+    summarize(logits, peaks, normalizers, scores, tokens)
+    floats = np.column_stack([logits[:, END] * peaks - normalizers, peaks, normalizers, scores])
+    parts = floats.astype("<f4"), tokens.astype("<u2"), states
+    return np.hstack([each.view(np.uint8) for each in parts])
