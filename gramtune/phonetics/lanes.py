@@ -33,7 +33,7 @@ class _LanesType(types.Type):
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: _LanesType) -> None:
         element = manager.lookup(kind.dtype).get_value_type()
-        super().__init__(manager, kind, ir.VectorType(element, LANES))
+        models.PrimitiveModel.__init__(self, manager, kind, ir.VectorType(element, LANES))
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:

@@ -73,13 +73,13 @@ class Profiler:
                 code = code[:MOST_PHONES]
                 by_length[len(code)].append((code, owner, identity))
         for rows in by_length.values():
-            codes, owners, identities = zip(*sorted(rows), strict=True)
+            codes, *numbers = zip(*sorted(rows), strict=True)
             phones = np.frombuffer(b"".join(codes), np.uint8).reshape(len(rows), -1)
             padded = np.pad(np.arange(len(rows)), (0, -len(rows) % LANES), "edge")
-            owner, identity = np.array(owners), np.array(identities)
+            owners, identities = np.array(numbers)
             for start in range(0, len(padded), size * LANES):
                 groups = padded[start : start + size * LANES].reshape(-1, LANES)
-                yield self._profile(phones[groups], owner[groups], identity[groups])
+                yield self._profile(phones[groups], owners[groups], identities[groups])
 
     def _profile(
         self, phones: Phones, owner: NDArray[np.int64], identity: NDArray[np.int64]
