@@ -20,7 +20,8 @@ class Kind(StrEnum):
 
 
 def markup(kind: Kind, text: str = "") -> str:
-    return f"{{{kind}:{quote(text, safe=_PLAIN)}}}" if text else f"{{{kind}}}"
+    encoded = text if text.isascii() and text.isalnum() else quote(text, safe=_PLAIN)
+    return f"{{{kind}:{encoded}}}" if text else f"{{{kind}}}"
 
 
 def read_markup(symbol: str) -> tuple[Kind | None, str]:

@@ -99,7 +99,8 @@ def walk(node: Node) -> Iterator[Node]:
     waiting = [node]
     while waiting:
         yield (node := waiting.pop())
-        waiting.extend(reversed(children(node)))
+        if not isinstance(node, Text):
+            waiting.extend(reversed(children(node)))
 
 
 def series(items: Iterable[Node]) -> Node:

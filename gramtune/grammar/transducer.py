@@ -1,5 +1,6 @@
 """A grammar as an OpenFst transducer from words to markup."""
 
+from collections.abc import Callable
 from functools import cache
 
 import pynini
@@ -10,11 +11,16 @@ from gramtune.grammar.network import FINAL, START
 from gramtune.grammar.rules import Grammar
 
 
+def weights() -> Callable[[float], pynini.Weight]:
+    """Makes a cost's weight once. pynini goes by way of text, which costs more than the arc."""
+    return cache(lambda cost: pynini.Weight("tropical", cost))
+
+
 def compile_grammar(grammar: Grammar, symbols: pynini.SymbolTable) -> pynini.Fst:
     """Tropical, with costs of -ln p and no epsilon cycles. Adds its labels to `symbols`."""
     network = expand(grammar)
     symbols.add_symbol("<eps>", 0)
-    weight = cache(lambda cost: pynini.Weight("tropical", cost))
+    weight = weights()
     fst = pynini.Fst()
     fst.add_states(network.states)
     fst.set_start(START)

@@ -8,6 +8,7 @@ import pynini
 from gramtune.errors import InputError
 from gramtune.grammar.formats import Grammar
 from gramtune.grammar.meaning import CLOSING, opening
+from gramtune.grammar.transducer import weights
 from gramtune.grammar.words import ANY_WORD
 from gramtune.graph.class_graph import EPSILON, ClassGraph, new_symbols
 from gramtune.graph.classes import compile_classes
@@ -57,6 +58,7 @@ def _ngram_acceptor(lm: LanguageModel, symbols: pynini.SymbolTable) -> pynini.Fs
     histories = dict.fromkeys([(), (START,), *(ngram[:-1] for ngram in lm.costs)])
     states = {history: fst.add_state() for history in histories}
     labels = _labels((ngram[0] for ngram in lm.costs if len(ngram) == 1), symbols)
+    weight = weights()
 
     def connect(source: Ngram, spelling: list[int], cost: float, target: Ngram) -> None:
         # A history that nothing follows needs no state: back off from it at once.
@@ -65,13 +67,13 @@ def _ngram_acceptor(lm: LanguageModel, symbols: pynini.SymbolTable) -> pynini.Fs
         state = states[source]
         for position, label in enumerate(spelling, 1):
             following = states[target] if position == len(spelling) else fst.add_state()
-            fst.add_arc(state, pynini.Arc(label, label, cost, following))
+            fst.add_arc(state, pynini.Arc(label, label, weight(cost), following))
             state, cost = following, 0
 
     for ngram, cost in lm.costs.items():
         history, word = ngram[:-1], ngram[-1]
         if word == END:
-            fst.set_final(states[history], cost)
+            fst.set_final(states[history], weight(cost))
         else:
             unknown = PARTICULAR_UNKNOWN_WORD if word == ANY_WORD else 0
             connect(history, labels[word], cost + unknown, ngram)

@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Self
 import pynini
 
 from gramtune.errors import InputError
-from gramtune.grammar.markup import Kind, read_markup
+from gramtune.grammar.markup import Kind, markup, read_markup
 from gramtune.grammar.words import ANY_WORD
 
 if TYPE_CHECKING:
@@ -49,8 +49,9 @@ class ClassGraph:
 
     def openings(self) -> dict[int, str]:
         """The concept that each opening's label stands for."""
-        steps = ((label, *read_markup(symbol)) for label, symbol in self.symbols)
-        return {label: concept for label, kind, concept in steps if kind is Kind.CONCEPT}
+        start = markup(Kind.CONCEPT).removesuffix("}")
+        names = self.names.items()
+        return {label: read_markup(name)[1] for label, name in names if name.startswith(start)}
 
     def entrances(self) -> dict[str, int]:
         """The state at which each concept's grammar starts; of several copies, any one's."""
@@ -82,12 +83,19 @@ class ClassGraph:
         return cls(pynini.Fst.read_from_string(files["G.fst"]), symbols)
 
     @cached_property
+    def names(self) -> dict[int, str]:
+        """The symbols by label, quicker to ask than their table."""
+        return dict(self.symbols)
+
+    @cached_property
     def _labels(self) -> set[tuple[int, int]]:
         fst = self.fst
         return {(arc.ilabel, arc.olabel) for state in fst.states() for arc in fst.arcs(state)}
 
     def _spell(self, labels: Iterable[int]) -> list[str]:
-        return sorted({self.symbols.find(label) for label in set(labels) - {EPSILON}} - {ANY_WORD})
+        # Labels are mostly in alphabetical order already, which is the quickest to sort.
+        words = map(self.names.__getitem__, sorted(set(labels) - {EPSILON}))
+        return sorted(word for word in words if word != ANY_WORD)
 
 
 def graph_folder(fanout: int) -> str:

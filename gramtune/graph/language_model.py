@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from urllib.parse import quote, unquote
 
 Ngram = tuple[str, ...]
@@ -56,10 +57,12 @@ class LanguageModel:
         return self.backoffs.get(history, 0) + self.cost(history[1:], word) if history else math.inf
 
     def to_arpa(self) -> str:
-        sections: list[list[str]] = [[] for _ in range(self.order)]
-        for ngram, cost in sorted({(START,): -NEVER * LN_10, **self.costs}.items()):
-            backoff = f"\t{-self.backoffs[ngram] / LN_10:.6f}" if ngram in self.backoffs else ""
-            sections[len(ngram) - 1].append(f"{-cost / LN_10:.6f}\t{' '.join(ngram)}{backoff}\n")
+        lines: list[dict[str, str]] = [{} for _ in range(self.order)]
+        for ngram, cost in chain([((START,), -NEVER * LN_10)], self.costs.items()):
+            words, backoff = " ".join(ngram), self.backoffs.get(ngram)
+            ending = "" if backoff is None else f"\t{-backoff / LN_10:.6f}"
+            lines[len(ngram) - 1][words] = f"{-cost / LN_10:.6f}\t{words}{ending}\n"
+        sections = [[section[words] for words in sorted(section)] for section in lines]
         counts = "".join(f"ngram {n}={len(rows)}\n" for n, rows in enumerate(sections, 1))
         body = "".join(f"\n\\{n}-grams:\n{''.join(rows)}" for n, rows in enumerate(sections, 1))
         return f"\\data\\\n{counts}{body}\n\\end\\\n"

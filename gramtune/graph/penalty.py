@@ -8,6 +8,7 @@ import pynini
 from numpy.typing import NDArray
 
 from gramtune.errors import InputError
+from gramtune.grammar.transducer import weights
 from gramtune.graph.class_graph import EPSILON, ClassGraph
 
 # A homophone of an entry has λ = 1, and would otherwise become impossible to say.
@@ -41,9 +42,11 @@ def penalize(graph: ClassGraph, penalties: Mapping[str, float]) -> ClassGraph:
     state = tolls.add_state()
     tolls.set_start(state)
     tolls.set_final(state)
-    for label, symbol in graph.symbols:
+    weight = weights()
+    for label, symbol in graph.names.items():
         if label != EPSILON:
-            tolls.add_arc(state, pynini.Arc(label, label, float(penalties.get(symbol, 0)), state))
+            toll = weight(float(penalties.get(symbol, 0)))
+            tolls.add_arc(state, pynini.Arc(label, label, toll, state))
     # With ε on one side only, the trivial filter is exact and gives each state of G one image.
     fst = pynini.compose(graph.fst, tolls.arcsort("ilabel"), compose_filter="trivial")
     return ClassGraph(fst.arcsort("ilabel"), graph.symbols)

@@ -57,9 +57,7 @@ class Fitted:
 
     def graph(self, job: Job) -> ClassGraph:
         """The one that is published."""
-        return penalize(
-            job.walkers(self.fanout)[self.best.weighting.with_lm].graph, self.penalties()
-        )
+        return penalize(job.class_graph(self.fanout, self.best.weighting.with_lm), self.penalties())
 
     def specification(self, job: Job) -> Specification:
         pronunciations = job.vocabulary.pronunciations

@@ -76,6 +76,10 @@ class Job:
     def vocabulary(self) -> Vocabulary:
         return _vocabulary(self.out, self.vocabulary_key)
 
+    def class_graph(self, fanout: int, with_lm: bool) -> ClassGraph:
+        [graph] = (each for each in self.graphs if (each.fanout, each.with_lm) == (fanout, with_lm))
+        return _class_graph(self.out, graph.files)
+
     def walker(self, graph: Graph) -> Walker:
         """Each process loads it once, and remembers what it has walked."""
         return _walker(self.out, graph.files, self.vocabulary_key)
@@ -111,7 +115,12 @@ def _vocabulary(out: str, name: str) -> Vocabulary:
 
 
 @lru_cache(maxsize=32)
-def _walker(out: str, names: tuple[str, ...], vocabulary_key: str) -> Walker:
+def _class_graph(out: str, names: tuple[str, ...]) -> ClassGraph:
     files = {file: staged(out, name) for file, name in zip(GRAPH_FILES, names, strict=True)}
+    return ClassGraph.from_files(files)
+
+
+@lru_cache(maxsize=32)
+def _walker(out: str, names: tuple[str, ...], vocabulary_key: str) -> Walker:
     vocabulary = _vocabulary(out, vocabulary_key)
-    return Walker(ClassGraph.from_files(files), vocabulary.homophones, vocabulary.pronunciations)
+    return Walker(_class_graph(out, names), vocabulary.homophones, vocabulary.pronunciations)

@@ -2,43 +2,52 @@
 
 import functools
 import importlib.resources
-import itertools
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 
 from gramtune.phonetics.phones import Pronunciation
 
 # Leaves out the dictionary's "a." and "able-bodied", which are never one word of a grammar.
-_PLAIN_HEADWORD = re.compile(r"([a-z']+)(?:\(\d+\))?")
+_PLAIN_LINE = re.compile(r"^([a-z']+)(?:\(\d+\))? (.*)", re.MULTILINE)
 
 
 def look_up(word: str) -> tuple[Pronunciation, ...]:
     """The word's pronunciations, the usual first; none if the dictionary lacks it."""
-    headwords = (f"{word}({number})" if number > 1 else word for number in itertools.count(1))
-    found = itertools.takewhile(_lines().__contains__, headwords)
-    return tuple(tuple(_lines()[headword].split()) for headword in found)
+    lines, found, headword = _lines(), [], word
+    while headword in lines:
+        found.append(tuple(lines[headword].split()))
+        headword = f"{word}({len(found) + 1})"
+    return tuple(found)
 
 
-def words_said(pronunciation: Pronunciation) -> list[str]:
+def has(word: str) -> bool:
+    return word in _lines()
+
+
+def words_said(pronunciation: Pronunciation) -> Sequence[str]:
     """The dictionary's words that have this pronunciation."""
-    headwords = _headwords_by_phones().get(" ".join(pronunciation), ())
-    return [match[1] for match in map(_PLAIN_HEADWORD.fullmatch, headwords) if match]
+    return _words_by_phones().get(" ".join(pronunciation), ())
 
 
 def all_words() -> list[str]:
-    return sorted({match[1] for match in map(_PLAIN_HEADWORD.fullmatch, _lines()) if match})
+    return sorted({word for words in _words_by_phones().values() for word in words})
 
 
 @functools.cache
 def _lines() -> dict[str, str]:
     """{"read(2)": "R IY D", ...}. Phones stay one string until asked for, to load quickly."""
-    file = importlib.resources.files("pocketsphinx") / "model/en-us/cmudict-en-us.dict"
-    return dict(line.split(" ", 1) for line in file.read_text("utf-8").splitlines())
+    return dict(line.split(" ", 1) for line in _text().splitlines())
 
 
 @functools.cache
-def _headwords_by_phones() -> dict[str, list[str]]:
-    headwords = defaultdict(list)
-    for headword, phones in _lines().items():
-        headwords[phones].append(headword)
-    return headwords
+def _words_by_phones() -> dict[str, list[str]]:
+    words = defaultdict(list)
+    for word, phones in _PLAIN_LINE.findall(_text()):
+        words[phones].append(word)
+    return words
+
+
+def _text() -> str:
+    file = importlib.resources.files("pocketsphinx") / "model/en-us/cmudict-en-us.dict"
+    return file.read_text("utf-8")

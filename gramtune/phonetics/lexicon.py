@@ -39,18 +39,20 @@ class Lexicon:
         return {word: self._listed(word) or self._made_up(word) for word in dict.fromkeys(words)}
 
     def is_guessed(self, word: str) -> bool:
-        return not self._listed(word)
+        return not (self.user_entries.get(word) or dictionary.has(word))
 
     def homophones(self, said: Mapping[str, Sequence[Pronunciation]]) -> dict[str, tuple[str, ...]]:
         """For each word of `pronounce`, the dictionary's other words that can be said the same."""
-        return {
-            word: tuple(sorted({same for one in ways for same in self._words_said(one)} - {word}))
-            for word, ways in said.items()
-        }
+        return {word: self._others_said(word, ways) for word, ways in said.items()}
 
-    def _words_said(self, pronunciation: Pronunciation) -> list[str]:
-        words = dictionary.words_said(pronunciation)
-        return [word for word in words if pronunciation in self._listed(word)]
+    def _others_said(self, word: str, ways: Sequence[Pronunciation]) -> tuple[str, ...]:
+        others = {
+            other
+            for way in ways
+            for other in dictionary.words_said(way)
+            if other != word and way in (self.user_entries.get(other) or [way])
+        }
+        return tuple(sorted(others))
 
     def _listed(self, word: str) -> tuple[Pronunciation, ...]:
         return tuple(self.user_entries.get(word, ())) or dictionary.look_up(word)

@@ -1,36 +1,38 @@
 """The similarity matrix in blocks, each reduced at once to its words' nearest entries."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NewType, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import TypeAdapter
 
 from gramtune.phonetics.crf import PhoneCrf
 from gramtune.phonetics.nearest import nearest
 from gramtune.phonetics.phones import Pronunciation
 
 TOP_N = 2
-# A block of many entries lets `nearest` rule more of them out unseen.
-WORDS_PER_BLOCK = 16_384
+# Many entries let `nearest` rule more of them out, and many words repay preparing them.
+WORDS_PER_BLOCK = 32_768
 ENTRIES_PER_BLOCK = 65_536
 
 
-class Block(NamedTuple):
-    """Words in alphabetical order."""
+Block = NewType("Block", bytes)
+"""Words in alphabetical order, with their pronunciations. JSON, since Beam pays by the object."""
 
-    words: list[str]
-    pronunciations: list[tuple[Pronunciation, ...]]
+_BLOCK = TypeAdapter(dict[str, tuple[Pronunciation, ...]])
 
 
 def blocks(
     words: Sequence[str], pronunciations: Mapping[str, tuple[Pronunciation, ...]], size: int
 ) -> Iterator[Block]:
-    ordered = sorted(words)
-    for start in range(0, len(ordered), size):
-        part = ordered[start : start + size]
-        yield Block(part, [pronunciations[word] for word in part])
+    """Of equal size, and as few as will do."""
+    ordered, count = sorted(words), math.ceil(len(words) / size)
+    for n in range(count):
+        part = ordered[n * len(words) // count : (n + 1) * len(words) // count]
+        yield Block(_BLOCK.dump_json({word: pronunciations[word] for word in part}))
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,9 @@ class Neighbours:
 
     @classmethod
     def between(cls, words: Block, entries: Block, crf: PhoneCrf) -> Self:
-        indices, similarities = nearest(crf, words.pronunciations, entries.pronunciations, TOP_N)
-        return cls(words.words, np.array([*entries.words, ""])[indices], similarities)
+        ours, theirs = _BLOCK.validate_json(words), _BLOCK.validate_json(entries)
+        indices, similarities = nearest(crf, [*ours.values()], [*theirs.values()], TOP_N)
+        return cls([*ours], np.array([*theirs, ""])[indices], similarities)
 
     def merged(self, other: Self, n: int = TOP_N) -> Self:
         """The same words, against both sets of entries. Ties go by the alphabet, in any order."""

@@ -42,7 +42,7 @@ class Entry:
 
 
 def entries_of(graph: ClassGraph) -> list[Entry]:
-    symbols, closing = dict(graph.symbols), graph.symbols.find(CLOSING)
+    symbols, closing = graph.names, graph.symbols.find(CLOSING)
     return [
         Entry(concept, tuple([symbols[word] for word, _ in path if word]), path, symbols)
         for concept, start in sorted(graph.entrances().items())

@@ -35,8 +35,11 @@ class Vocabulary:
         words = tables.table("similarity", fanout=tables.manifest.fanout).sort_by(
             [("penalty", "descending"), ("lambda", "descending"), ("word", "ascending")]
         )
+        in_grammar = {word for entry in entries for word in entry.words}
         pronunciations = {
-            word: [tuple(way.split()) for way in ways] for word, ways in phones.items()
+            word: [tuple(way.split()) for way in ways]
+            for word, ways in phones.items()
+            if word in in_grammar
         }
         return cls(
             entries=len(entries),
@@ -45,7 +48,7 @@ class Vocabulary:
             rivals=_with_entries(words.slice(0, MOST_WORDS).to_pylist(), entries),
             sound_alikes=sound_alikes(entries, pronunciations),
             guessed=len(guessed),
-            guesses=_guesses(guessed, phones, entries, errors),
+            guesses=_guesses(guessed, phones, in_grammar, errors),
         )
 
 
@@ -57,9 +60,8 @@ def _with_entries(rows: list[Row], entries: Sequence[Entry]) -> list[Row]:
 
 
 def _guesses(
-    guessed: list[str], phones: dict[str, list[str]], entries: list[Entry], errors: Sequence[Row]
+    guessed: list[str], phones: dict[str, list[str]], in_grammar: set[str], errors: Sequence[Row]
 ) -> list[Row]:
-    in_grammar = {word for entry in entries for word in entry.words}
     in_errors = Counter(
         word
         for row in errors

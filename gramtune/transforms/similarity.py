@@ -76,4 +76,4 @@ def _score(
 ) -> Iterator[tuple[tuple[Hashable, str], Neighbours]]:
     words, (block, lists) = pair
     neighbours = Neighbours.between(words, block, crf)
-    return (((name, words.words[0]), neighbours) for name in lists)
+    return (((name, neighbours.words[0]), neighbours) for name in lists)
