@@ -20,7 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramtune.phonetics.crf import NOTHING, PhoneCrf, slot_features
-from gramtune.phonetics.lanes import LANES
+from gramtune.phonetics.lanes import LANES, load, maximum, minimum, repeated, store
 from gramtune.phonetics.phones import PHONE_INDEX, Pronunciation
 
 Phones = NDArray[np.uint8]
@@ -59,7 +59,12 @@ class Profiler:
     """Profiles that come from the same one can be compared."""
 
     def __init__(self, crf: PhoneCrf) -> None:
-        self._emissions = _in_steps(crf.emissions).reshape(-1, NOTHING + 1)
+        scores = _in_steps(crf.emissions).reshape(-1, NOTHING + 1)
+        gains = scores[:, :NOTHING] - scores[:, NOTHING:]
+        # [feature, true phone // LANES, true phone % LANES]
+        self._feature_gains = np.pad(gains, ((0, 0), (0, -NOTHING % LANES))).reshape(
+            len(gains), -1, LANES
+        )
         self._transitions = _in_steps(crf.transitions)
         self._identities: dict[bytes, int] = {}
 
@@ -85,7 +90,9 @@ class Profiler:
         self, phones: Phones, owner: NDArray[np.int64], identity: NDArray[np.int64]
     ) -> Profiles:
         length = phones.shape[-1]
-        gains = _gains(self._emissions, slot_features(phones))
+        # NumPy, unlike Numba, asks for huge pages.
+        gains = np.empty((len(phones), ANY_PHONE + 1, 2 * length + 1, LANES), np.int16)
+        _fill_gains(gains, self._feature_gains, slot_features(phones))
         in_phones = gains[:, :NOTHING, length + 1 :]
 
         previous = np.pad(phones, ((0, 0), (0, 0), (1, 0)), constant_values=NOTHING)[..., :-1]
@@ -107,19 +114,25 @@ def _in_steps(weights: NDArray[np.float32]) -> Gains:
 
 
 @numba.njit(cache=True)
-def _gains(emissions: Gains, features: NDArray[np.int64]) -> Gains:
+def _fill_gains(gains: Gains, feature_gains: Gains, features: NDArray[np.int64]) -> None:
     """From `slot_features`, in which gaps and phones alternate."""
-    groups, _, slots, _ = features.shape
-    gains = np.empty((groups, ANY_PHONE + 1, slots, LANES), np.int16)
-    scores = np.empty(NOTHING + 1, np.int16)
-    for group, slot, lane in np.ndindex(groups, slots, LANES):
-        scores[:] = 0
-        for feature in features[group, lane, slot]:
-            for label in range(NOTHING + 1):
-                scores[label] += emissions[feature, label]
-        place, best = slot // 2 + slot % 2 * (slots // 2 + 1), -_LARGEST_GAIN
+    groups, _, slots, offsets = features.shape
+    parts = feature_gains.shape[1]
+    by_lane = np.empty((LANES, parts, LANES), np.int16)
+    for group, slot in np.ndindex(groups, slots):
+        for lane in range(LANES):
+            for part in range(parts):
+                total = repeated(np.int16(0))
+                for offset in range(offsets):
+                    total = total + load(feature_gains, (features[group, lane, slot, offset], part))
+                store(by_lane, (lane, part), total)
+        place, best = slot // 2 + slot % 2 * (slots // 2 + 1), repeated(np.int16(-_LARGEST_GAIN))
         for phone in range(NOTHING):
-            gain = min(max(scores[phone] - scores[NOTHING], -_LARGEST_GAIN), _LARGEST_GAIN)
-            gains[group, phone, place, lane], best = gain, max(best, gain)
-        gains[group, ANY_PHONE, place, lane] = best
-    return gains
+            for lane in range(LANES):
+                gains[group, phone, place, lane] = by_lane[lane, phone // LANES, phone % LANES]
+            gain = minimum(
+                maximum(load(gains, (group, phone, place)), -_LARGEST_GAIN), _LARGEST_GAIN
+            )
+            store(gains, (group, phone, place), gain)
+            best = maximum(best, gain)
+        store(gains, (group, ANY_PHONE, place), best)
