@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gramtune.evaluation.bounds import DEFAULT_THRESHOLD
 from gramtune.evaluation.outcomes import Truth
 from gramtune.evaluation.probing import Probing
+from gramtune.evaluation.rule import doubt_of_thumb
 from gramtune.evaluation.tune_split import TuneSplit
 from gramtune.evaluation.tuning import BEST, Tuned, Tuner
 from gramtune.graph.class_graph import ClassGraph
@@ -110,6 +111,5 @@ def assume(similarities: Similarities, job: Job, tau: float | None, alpha: float
         tau=rule.tau if tau is None else tau,
         alpha=rule.alpha if alpha is None else alpha,
     )
-    return Fitted(
-        similarities, Tuned({BEST: System(weighting, Fusion.untuned(), DEFAULT_THRESHOLD)})
-    )
+    policy = Fusion.untuned(doubt_of_thumb(len(job.vocabulary.start_words[similarities.fanout])))
+    return Fitted(similarities, Tuned({BEST: System(weighting, policy, DEFAULT_THRESHOLD)}))

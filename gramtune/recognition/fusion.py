@@ -147,8 +147,8 @@ class Fusion:
     kind: Literal["fusion"] = "fusion"
 
     @classmethod
-    def untuned(cls) -> "Fusion":
-        return cls(Weights.default(1), Weights.default(2), Gate(), [], [])
+    def untuned(cls, doubt: float) -> "Fusion":
+        return cls(Weights.default(1), Weights.default(2), Gate(doubt), [], [])
 
     @property
     def has_second_pass(self) -> bool:

@@ -7,6 +7,7 @@ from bisect import bisect_left
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from math import inf
+from operator import itemgetter
 from string import digits
 from typing import NamedTuple
 
@@ -63,7 +64,7 @@ class PrefixTree:
     def __init__(self, walker: Walker, pieces: Pieces) -> None:
         self._walker = walker
         self._pieces = pieces
-        self._spellings = cache(lambda state: sorted(walker.exits(state).by_spelling))
+        self._spellings = cache(self._list_spellings)
         self._menu = lru_cache(10 * REMEMBERED_TEXTS)(self._make_menu)
         self._boundary = lru_cache(REMEMBERED_TEXTS)(self._make_boundary)
         self.outlook = lru_cache(REMEMBERED_TEXTS)(self._outlook)
@@ -106,20 +107,23 @@ class PrefixTree:
 
     def _make_menu(self, state: int, typed: str) -> Menu | None:
         """The tokens that carry `typed` on toward a word that leaves the state."""
-        arcs, spellings = self._walker.exits(state).by_spelling, self._spellings(state)
-        stem = typed[1:]
-        matches = spellings[bisect_left(spellings, stem) : bisect_left(spellings, f"{stem}~")]
-        if not matches:
+        spellings, stem = self._spellings(state), typed or " "
+        first, last = (bisect_left(spellings, (each,)) for each in (stem, f"{stem}~"))
+        if not (costed := sorted(spellings[first:last], key=itemgetter(1))):
             return None
-        costed = sorted((min(arcs[spelling]).cost, f" {spelling}") for spelling in matches)
         costs: dict[str, float] = {}
-        for cost, spelling in costed:
+        for spelling, cost in costed:
             for end in range(len(spelling), len(typed), -1):
                 piece = spelling[len(typed) : end]
                 if piece in costs:
                     break  # So are its own prefixes, at no greater cost.
                 costs[piece] = cost
-        return self._menu_of(costs, costed[0][0])
+        return self._menu_of(costs, costed[0][1])
+
+    def _list_spellings(self, state: int) -> list[tuple[str, float]]:
+        """In alphabetical order, each with its least cost."""
+        arcs = self._walker.exits(state).by_spelling
+        return [(f" {spelling}", min(arcs[spelling]).cost) for spelling in sorted(arcs)]
 
     @cached_property
     def _number_menu(self) -> Menu:

@@ -146,20 +146,18 @@ class Walker:
     def _exits(self, state: int) -> Exits:
         fst, symbol = self.graph.fst, self.graph.symbols.find
         exits = Exits([], [], {}, float(fst.final(state)))
-        for arc in fst.arcs(state):
-            label, output, to, cost = arc.ilabel, arc.olabel, arc.nextstate, float(arc.weight)
-            word = symbol(label) if label else ""
-            in_lm = bool(label) and label == output
+        spoken: list[Arc] = []
+        for each in fst.arcs(state):
+            label, output = each.ilabel, each.olabel
+            word, in_lm = symbol(label) if label else "", bool(label) and label == output
             markup = (symbol(output),) if output and not in_lm else ()
-            if word in ("", ANY_WORD):
-                (exits.any_word if word else exits.silent).append(
-                    Arc(cost, to, word, markup, in_lm)
-                )
-                continue
-            for spelling, extra in spellings(word, self._homophones):
-                exits.by_spelling.setdefault(spelling, []).append(
-                    Arc(cost + extra, to, word, markup, in_lm)
-                )
+            arc = Arc(float(each.weight), each.nextstate, word, markup, in_lm)
+            (exits.any_word if word == ANY_WORD else spoken if word else exits.silent).append(arc)
+        entries = {arc.word for arc in spoken if not arc.in_lm}
+        for arc in spoken:
+            for spelling, extra in spellings(arc.word, self._homophones, entries):
+                spelt = arc._replace(cost=arc.cost + extra) if extra else arc
+                exits.by_spelling.setdefault(spelling, []).append(spelt)
         return exits
 
 

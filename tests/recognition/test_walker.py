@@ -6,7 +6,7 @@ import pytest
 from gramtune.graph.build import build_graph
 from gramtune.graph.class_graph import ClassGraph
 from gramtune.graph.penalty import penalize
-from gramtune.recognition.spellings import HOMOPHONE_COST
+from gramtune.recognition.spellings import HOMOPHONE_COST, OUTSPELT_COST
 from gramtune.recognition.walker import Walker
 from tests.graph.small import GRAMMARS, best_path, grammar, trained
 
@@ -58,6 +58,13 @@ def test_written_forms_reach_the_entry(entry, written):
 def test_a_homophone_is_a_dearer_spelling():
     walker = Walker(build_graph({"it": grammar("right")}, None), {"right": ["write"]})
     assert walker.readings("write")[0].cost == pytest.approx(HOMOPHONE_COST)
+
+
+def test_an_entry_that_is_spelt_as_written_is_far_ahead_of_its_homophones():
+    walker = Walker(build_graph({"it": grammar("no", "noe")}, None), {"noe": ["no"]})
+    spelt, other = walker.readings("no")
+    assert (spelt.words, other.words) == (("no",), ("noe",))
+    assert other.cost - spelt.cost == pytest.approx(HOMOPHONE_COST + OUTSPELT_COST)
 
 
 def test_a_long_text_does_not_recurse(graph):
