@@ -29,17 +29,6 @@ _PASSES: TypeAdapter[Passes] = TypeAdapter(
 )
 
 
-@dataclass(frozen=True)
-class HeardBatch:
-    number: int
-    utterances: list[Utterance]
-    """Those that could be read."""
-    passes: list[list[Transcripts]]
-    errors: list[Row]
-    audio_key: str
-    cache_entries: list[Entry]
-
-
 class BatchAudio(NamedTuple):
     utterances: list[Utterance]
     """Those that could be read."""
@@ -49,22 +38,40 @@ class BatchAudio(NamedTuple):
     """A row of errors.parquet for each other."""
 
 
+class Receipt(NamedTuple):
+    """All that a runner holds of a batch while the systems are tuned. The cache has the rest."""
+
+    batch: Batch
+    audio_key: str
+
+
+@dataclass(frozen=True)
+class HeardBatch:
+    receipt: Receipt
+    utterances: list[Utterance]
+    passes: list[list[Transcripts]]
+    errors: list[Row]
+    cache_entries: list[Entry]
+
+
 def decode(batch: Batch, job: Job) -> HeardBatch:
-    """Score, once, the texts that any system at any fanout could choose."""
-    listed = UTTERANCES.validate_json(staged(job.out, batch.key))
-    if not job.models:
-        lists = zip(*(each.nbest for each in listed), strict=True)
-        passes = [[Transcripts.from_nbest(nbest) for nbest in each] for each in lists]
-        heard = HeardBatch(batch.number, listed, passes, [], "", [])
-    else:
-        heard = _listen(batch.number, listed, job)
+    heard = listen(batch, read_batch(batch, job), job)
     job.mark_done("decoding", batch.number)
     return heard
 
 
-def _listen(number: int, listed: list[Utterance], job: Job) -> HeardBatch:
-    audio, graphs = read_clips(listed), _searched(job)
-    name = key(audio.key, job.decoder_version, job.vocabulary_key, repr(graphs))
+def read_batch(batch: Batch, job: Job) -> BatchAudio:
+    listed = UTTERANCES.validate_json(staged(job.out, batch.key))
+    return read_clips(listed) if job.models else BatchAudio(listed, [], "", [])
+
+
+def listen(batch: Batch, audio: BatchAudio, job: Job) -> HeardBatch:
+    """Score, once, the texts that any system at any fanout could choose."""
+    receipt, graphs = Receipt(batch, audio.key), _searched(job)
+    if not job.models:
+        lists = zip(*(each.nbest for each in audio.utterances), strict=True)
+        passes = [[Transcripts.from_nbest(nbest) for nbest in each] for each in lists]
+        return HeardBatch(receipt, audio.utterances, passes, [], [])
 
     def transcribe() -> Passes:
         walkers = [job.walker(graph) for graph in graphs]
@@ -72,9 +79,10 @@ def _listen(number: int, listed: list[Utterance], job: Job) -> HeardBatch:
             engines = map(load_engine, job.models)
             return [engine.transcribe(audio.clips, walkers, WIDE, memo) for engine in engines]
 
+    name = key(audio.key, job.decoder_version, job.vocabulary_key, repr(graphs))
     passes = [[each for each in heard if each] for heard in remembered(job, name, transcribe)]
     used = [(HEARD, name), (MEMOS, memo_key(job, audio.key))]
-    return HeardBatch(number, audio.utterances, passes, audio.errors, audio.key, used)
+    return HeardBatch(receipt, audio.utterances, passes, audio.errors, used)
 
 
 def remembered(job: Job, name: str, hear: Callable[[], Passes]) -> Passes:

@@ -12,7 +12,16 @@ from gramtune.evaluation.outcomes import Truth
 from gramtune.evaluation.rescoring import Rescorer
 from gramtune.evaluation.summaries import TALLY_COLUMNS
 from gramtune.evaluation.tuning import BEST
-from gramtune.jobs.decoding import HEARD, HeardBatch, Passes, read_clips, remembered
+from gramtune.jobs.decoding import (
+    HEARD,
+    BatchAudio,
+    HeardBatch,
+    Passes,
+    Receipt,
+    listen,
+    read_batch,
+    remembered,
+)
 from gramtune.jobs.fitting import Fitted
 from gramtune.jobs.job import Job
 from gramtune.jobs.memos import kept_memo
@@ -49,14 +58,17 @@ class Judge:
             job.decoder_version, specification.to_bytes(), *graph.to_files().values()
         )
 
-    def judge(self, batch: HeardBatch) -> Iterator[JudgedBatch]:
-        if batch.utterances:
-            yield self._judge(batch)
-        self._job.mark_done("judging", batch.number)
+    def judge(self, receipt: Receipt) -> Iterator[JudgedBatch]:
+        audio = read_batch(receipt.batch, self._job)
+        if audio.key != receipt.audio_key:
+            raise GramtuneError("A recording changed while the job ran. Run it again.")
+        if audio.utterances:
+            yield self._judge(listen(receipt.batch, audio, self._job), audio)
+        self._job.mark_done("judging", receipt.batch.number)
 
-    def _judge(self, batch: HeardBatch) -> JudgedBatch:
+    def _judge(self, batch: HeardBatch, audio: BatchAudio) -> JudgedBatch:
         job, truths = self._job, [Truth.of(each.meaning) for each in batch.utterances]
-        cache_key = key(batch.audio_key, self._version)
+        cache_key = key(audio.key, self._version)
         decided = partial(Decisions, batch.utterances, truths)
         published = job.published, BEST
 
@@ -66,14 +78,14 @@ class Judge:
             decide = Rescorer(batch.passes, job.walkers(fanout), fitted.similarities.lambdas).decide
             for name, system in tuned.systems.items():
                 live = (fanout, name) == published
-                verdicts = self._recognize(batch, cache_key) if live else decide(system)
+                verdicts = self._recognize(batch, audio, cache_key) if live else decide(system)
                 made[fanout, name] = decided(fanout, name, system.threshold, verdicts)
             for budget, system in tuned.by_budget.items() if fanout == job.published else ():
                 budgets.append(decided(fanout, str(budget), system.threshold, decide(system)))
 
         concepts = [row for each in made.values() for row in each.by_concept(job.concepts)]
         return JudgedBatch(
-            batch.number,
+            batch.receipt.batch.number,
             tallies={
                 fanout: _tally(each for each in made.values() if each.fanout == fanout)
                 for fanout in job.fanouts
@@ -88,14 +100,11 @@ class Judge:
             cache_entries=[*batch.cache_entries, (HEARD, cache_key)],
         )
 
-    def _recognize(self, batch: HeardBatch, cache_key: str) -> Verdicts:
+    def _recognize(self, batch: HeardBatch, audio: BatchAudio, cache_key: str) -> Verdicts:
         if not self._job.models:
             return self._recognizer.decide(batch.passes[0], batch.passes[-1])
 
         def hear() -> Passes:
-            audio = read_clips(batch.utterances)
-            if audio.key != batch.audio_key:
-                raise GramtuneError("A recording changed while the job ran. Run it again.")
             with kept_memo(self._job, audio.key) as memo:
                 return self._recognizer.hear(audio.clips, memo)
 

@@ -26,7 +26,8 @@ def study(pipeline: beam.Pipeline, plan: Plan, tolerance: Tolerance | None = Non
         | "Tune each fanout" >> beam.Map(fit, job, AsSingleton(split), AsSingleton(probing))
     )
 
-    judged = heard | "Judge every system" >> beam.ParDo(JudgeBatches(job), AsIter(fitted))
+    receipts = heard | "Keep the receipts" >> beam.Map(getattr, "receipt")
+    judged = receipts | "Judge every system" >> beam.ParDo(JudgeBatches(job), AsIter(fitted))
     reports = judged | "Count outcomes" >> CountOutcomes()
     used = judged | "List the cache entries" >> beam.FlatMap(lambda batch: batch.cache_entries)
     fitted | "Publish" >> Publish(plan, [errors, reports], used, tolerance)

@@ -11,7 +11,7 @@ from apache_beam.utils.shared import Shared
 
 from gramtune.evaluation.summaries import concept_rows
 from gramtune.jobs import publishing
-from gramtune.jobs.decoding import HeardBatch
+from gramtune.jobs.decoding import Receipt
 from gramtune.jobs.fitting import Fitted
 from gramtune.jobs.job import Job
 from gramtune.jobs.judging import Judge, JudgedBatch
@@ -25,10 +25,10 @@ class JudgeBatches(beam.DoFn):
     def __init__(self, job: Job) -> None:
         self._job, self._shared = job, Shared()
 
-    def process(self, batch: HeardBatch, fitted: Iterable[Fitted]) -> Iterator[JudgedBatch]:
+    def process(self, receipt: Receipt, fitted: Iterable[Fitted]) -> Iterator[JudgedBatch]:
         # Holding the judge keeps it alive, and the side input is read only to make it.
         self._judge = self._shared.acquire(lambda: Judge(self._job, list(fitted)))
-        yield from self._judge.judge(batch)
+        yield from self._judge.judge(receipt)
 
 
 @beam.ptransform_fn

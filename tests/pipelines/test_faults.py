@@ -126,7 +126,7 @@ def test_bundles_that_are_retried_after_their_writes_count_once(on_lists, tmp_pa
 def test_corrupt_cache_entries_are_made_again(on_audio, tmp_path, decoded):
     out = shutil.copytree(on_audio.out, tmp_path / "out")
     spoiled = sorted(out.glob("cache/heard/*"))[::2]
-    for number, file in enumerate([*spoiled, *out.glob("cache/[sf]*/*")]):
+    for number, file in enumerate([*spoiled, *out.glob("cache/[sfm]*/*")]):
         data = file.read_bytes()
         file.write_bytes(data[:-1] if number % 2 else data[:-1] + bytes([data[-1] ^ 1]))
     assert run(on_audio.task, out) == 0

@@ -9,6 +9,7 @@ import sys
 import pytest
 import soundfile
 
+from gramtune.recognition.moonshine.model import Moonshine
 from gramtune.storage.releases import Releases
 from tests.pipelines import logged, spoken
 from tests.pipelines.commands import gramtune, results, retune, run
@@ -95,6 +96,15 @@ def test_a_change_gives_a_cold_runs_results(
     assert len(decoded) <= most_batches
     assert run(task, tmp_path / "cold") == 0
     assert results(out) == results(tmp_path / "cold") != before
+
+
+def test_a_new_grammar_encodes_no_recording_again_even_after_pruning(borrow, monkeypatch):
+    task, out = borrow("on_audio")
+    assert gramtune("releases", out, "prune", "--keep=0") == 0
+    change_grammar(task.parent)
+    monkeypatch.delattr(Moonshine, "encode")
+    assert retune(task, out, *LENIENT) == 0
+    assert len(Releases(out).ids()) == 2
 
 
 def test_it_prints_what_changed(borrow, capsys):
