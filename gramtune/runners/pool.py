@@ -52,17 +52,18 @@ class WorkerPool(services.BeamFnExternalWorkerPoolServicer):
         stack: ExitStack,
     ) -> None:
         self._ready, self._on_failure, self._stack = ready, on_failure, stack
-        self._workers: dict[str, Worker] = {}
+        # By who asked, and ID. Each of Flink's task managers numbers its workers from 1.
+        self._workers: dict[tuple[str, str], Worker] = {}
         self._environment = {
             "no_grpc_proxy": os.environ["no_grpc_proxy"],  # noqa: SIM112
             "PIPELINE_OPTIONS": json.dumps({"options": options.get_all_options(drop_default=True)}),
         }
 
     def StartWorker(  # noqa: N802
-        self, request: messages.StartWorkerRequest, context: object
+        self, request: messages.StartWorkerRequest, context: grpc.ServicerContext
     ) -> messages.StartWorkerResponse:
         worker = next(self._ready, None) or self._stack.enter_context(closing(Worker(fork=False)))
-        self._workers[request.worker_id] = worker
+        self._workers[context.peer(), request.worker_id] = worker
         watcher = threading.Thread(target=self._watch, args=(worker,), daemon=True)
         watcher.start()
         self._stack.callback(watcher.join)
@@ -73,9 +74,9 @@ class WorkerPool(services.BeamFnExternalWorkerPoolServicer):
         return messages.StartWorkerResponse()
 
     def StopWorker(  # noqa: N802
-        self, request: messages.StopWorkerRequest, context: object
+        self, request: messages.StopWorkerRequest, context: grpc.ServicerContext
     ) -> messages.StopWorkerResponse:
-        if worker := self._workers.get(request.worker_id):
+        if worker := self._workers.get((context.peer(), request.worker_id)):
             worker.kill()
         return messages.StopWorkerResponse()
 
