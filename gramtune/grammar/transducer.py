@@ -1,7 +1,7 @@
 """A grammar as an OpenFst transducer from words to markup."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import lru_cache
 
 import pynini
 
@@ -12,8 +12,8 @@ from gramtune.grammar.rules import Grammar
 
 
 def weights() -> Callable[[float], pynini.Weight]:
-    """Makes a cost's weight once. pynini goes by way of text, which costs more than the arc."""
-    return cache(lambda cost: pynini.Weight("tropical", cost))
+    """Remembers recent costs' weights. pynini goes by way of text, which costs more than the arc."""
+    return lru_cache(1 << 14)(lambda cost: pynini.Weight("tropical", cost))
 
 
 def compile_grammar(grammar: Grammar, symbols: pynini.SymbolTable) -> pynini.Fst:

@@ -99,7 +99,12 @@ def spoken_forms(token: str) -> tuple[Reading, ...]:
 
 def spoken_words(text: str) -> Reading:
     """The usual reading of a whole text."""
-    return tuple(word for token in text.split() for word in spoken_forms(token)[0])
+    tokens = text.split()
+    letters = "".join(tokens)
+    is_plain = letters.isascii() and letters.isalpha() and letters.islower()
+    if is_plain and ABBREVIATIONS.keys().isdisjoint(tokens):
+        return tuple(tokens)
+    return tuple([word for token in tokens for word in spoken_forms(token)[0]])
 
 
 def spoken_tokens(text: str) -> list[tuple[Reading, ...]]:

@@ -63,9 +63,8 @@ def estimate(tokens: Integers, vocabulary: Sequence[str]) -> LanguageModel:
     bigrams = _count(np.concatenate([pairs[inside], added, unmentioned * size + end]))
 
     # Below the longest history, an n-gram counts once for each token that it has followed.
-    followed = np.bincount(
-        np.searchsorted(bigrams.ngrams, trigrams.ngrams % size**2), minlength=len(bigrams.ngrams)
-    )
+    endings = np.sort(trigrams.ngrams % size**2)  # sorted, they are found far sooner
+    followed = np.bincount(np.searchsorted(bigrams.ngrams, endings), minlength=len(bigrams.ngrams))
     bigram_counts = np.where(begins_history[bigrams.ngrams // size], bigrams.counts, followed)
     weights = np.bincount(bigrams.ngrams % size, minlength=size).astype(np.float64)
     # Good-Turing: unseen words are as likely as those seen once.

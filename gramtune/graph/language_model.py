@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 from urllib.parse import quote, unquote
 
@@ -21,6 +21,7 @@ NEVER = -99.0
 LN_10 = math.log(10)
 
 
+@cache
 def class_token(concept: str) -> str:
     """`[concept]`, which is also PocketSphinx's spelling."""
     return f"[{quote(concept, safe='')}]"

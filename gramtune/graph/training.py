@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -31,10 +32,11 @@ def train_language_model(
     The text may hold class tokens already; `tokens` gives those with no usual spelling.
     """
     classes = {class_token(concept) for concept in grammars}
-    numbers = {token: n for n, token in enumerate([START, END, ANY_WORD, *sorted(classes)])}
+    numbers: dict[str, int] = defaultdict(lambda: len(numbers))
+    numbers |= {token: n for n, token in enumerate([START, END, ANY_WORD, *sorted(classes)])}
     text = array("q")
     for sentence in _tagged_sentences(text_path, grammars, tokens or {}):
-        text.extend([numbers.setdefault(token, len(numbers)) for token in sentence])
+        text.extend(map(numbers.__getitem__, sentence))
         if len(numbers) > MAX_VOCABULARY:
             problem = f"has more than {MAX_VOCABULARY:,} different words"
             raise InputError(problem, "Train on a sample of it", str(text_path))
