@@ -12,7 +12,7 @@ from gramtune.grammar.rules import Grammar
 
 
 def weights() -> Callable[[float], pynini.Weight]:
-    """Remembers recent costs' weights. pynini goes by way of text, which costs more than the arc."""
+    """Remembers recent weights. pynini makes one by way of text, which costs more than an arc."""
     return lru_cache(1 << 14)(lambda cost: pynini.Weight("tropical", cost))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramtune.phonetics.crf import PhoneCrf
-from gramtune.phonetics.phones import PHONES, Pronunciation
+from gramtune.phonetics.phones import Pronunciation
 from gramtune.phonetics.profiles import Profiler, Profiles
 from gramtune.phonetics.scan import Rankings, scan
 
@@ -47,9 +47,3 @@ def _scan_shared_prefixes(words: Profiles, entries: Profiles, rankings: Rankings
     for middle in range(_NEARBY, len(words.phones), 2 * _NEARBY):
         place = bisect.bisect(firsts, words.phones[middle, 0].tobytes())
         scan(words.around(middle, _NEARBY), entries.around(place, 2 * _NEARBY), rankings)
-
-
-def load_scan() -> None:
-    """Start Numba and load the kernel now, so that copies of this process need not."""
-    words = [(PHONES[:1],)]
-    nearest(PhoneCrf.default(), words, words)

@@ -59,8 +59,8 @@ def penalize(
 
     # Trying the values refuses those out of range before any work is done.
     similarity_penalty(np.empty(0), 1 if tau is None else tau, 1 if alpha is None else alpha)
-    inputs = Inputs.read(load_task(task), Cache(out), fanouts, with_corpus=False)
-    return launch_job(partial(penalties, tau=tau, alpha=alpha), inputs, out, beam_args, False)
+    read = partial(Inputs.read, load_task(task), Cache(out), fanouts, with_corpus=False)
+    return launch_job(partial(penalties, tau=tau, alpha=alpha), read, out, beam_args, False)
 
 
 def _study(
@@ -73,4 +73,4 @@ def _study(
     from gramtune.pipelines.launching import launch_job
     from gramtune.pipelines.study import study
 
-    return launch_job(partial(study, tolerance=tolerance), inputs, out, beam_args, progress)
+    return launch_job(partial(study, tolerance=tolerance), lambda: inputs, out, beam_args, progress)

@@ -13,7 +13,7 @@ from gramtune.jobs.inputs import Inputs
 from gramtune.jobs.progress import clear_marks, progress_bars
 from gramtune.jobs.result import Result
 from gramtune.jobs.staging import Plan, plan
-from gramtune.phonetics.nearest import load_scan
+from gramtune.phonetics.similarity import similarity
 from gramtune.recognition import models
 from gramtune.runners.launch import launch
 from gramtune.runners.options import (
@@ -33,13 +33,18 @@ Build = Callable[[beam.Pipeline, Plan], None]
 
 
 def launch_job(
-    build: Build, inputs: Inputs, out: Location, beam_args: Sequence[str], progress: bool
+    build: Build,
+    read: Callable[[], Inputs],
+    out: Location,
+    beam_args: Sequence[str],
+    progress: bool,
 ) -> Result:
     options = pipeline_options(beam_args, locate(out))
     if processes := local_processes(options):
-        load_scan()
+        similarity("a", "b")  # loads Numba and the dictionary once, for all the workers
     # Now, before any thread has started and while this process is still small.
     with forked_workers(processes) as ready:
+        inputs = read()
         if inputs.utterances:
             _prepare_to_decode(inputs, options)
         planned = plan(inputs, str(locate(out)))

@@ -82,8 +82,12 @@ def forked_workers(count: int) -> Iterator[list[Worker]]:
 
     A copy would lack that thread, and so wait for ever on any lock that it held.
     """
+    if not count or not has_one_thread():
+        yield []
+        return
     with ExitStack() as stack:
-        count = count if has_one_thread() else 0
+        gc.freeze()  # Collecting would write to the pages that the copies share.
+        stack.callback(gc.unfreeze)
         yield [stack.enter_context(closing(Worker(fork=True))) for _ in range(count)]
 
 
@@ -130,7 +134,6 @@ def _exit_with_launcher() -> None:
 
 
 def _serve() -> NoReturn:
-    gc.freeze()  # Collecting what was inherited would copy its pages.
     collect_garbage_seldom()
     with open(0, closefd=False) as orders:
         os.environ.update(json.loads(orders.readline()))

@@ -24,6 +24,7 @@ def test_two_task_managers_may_give_their_workers_the_same_id():
             managers.append(services.BeamFnExternalWorkerPoolStub(stack.enter_context(channel)))
             managers[-1].StartWorker(request)
             workers += set(psutil.Process().children()) - others - set(workers)
+        assert [worker.environ()["OMP_NUM_THREADS"] for worker in workers] == ["1", "1"]
 
         managers[0].StopWorker(messages.StopWorkerRequest(worker_id="1-1"))
         failures.get(timeout=60)
