@@ -50,10 +50,10 @@ class Children:
         weight, count = self._search.lm_weight, 2 * self._search.width
         # The likeliest tokens come first, and raise the floor above most of what the rest can do.
         for number, leaf in enumerate(leaves):
-            self._consider(leaf[2].likeliest, number, leaf)
+            self._consider(leaf[2].likeliest(), number, leaf)
         for number, leaf in enumerate(leaves):
             prefix, outlook, prediction = leaf
-            ceiling = prediction.likeliest[-1][0]
+            ceiling = prediction.ceiling
             for menu, cost in outlook.menus:
                 needed = self._floor_at(prefix.score + ceiling) - prefix.score + weight * cost
                 if ceiling - weight * menu.least > needed:

@@ -21,7 +21,7 @@ PAUSE_FRAMES = 15
 
 def condition(clip: Samples) -> list[Samples]:
     """The clip without its long silences, in stretches that are each levelled and padded."""
-    frames = np.pad(clip - clip.mean(), (0, -len(clip) % FRAME)).reshape(-1, FRAME)
+    frames = _padded(clip - clip.mean(), 0, -len(clip) % FRAME).reshape(-1, FRAME)
     energy = np.square(frames).sum(axis=1)
     loud = energy >= energy.max() * 10 ** (-SILENCE_DB / 10)
     near = _window_sums(loud, MARGIN_FRAMES) > 0
@@ -43,4 +43,8 @@ def _window_sums(values: NDArray[Any], reach: int) -> NDArray[np.floating]:
 
 
 def _levelled(sound: Samples) -> Samples:
-    return np.pad(sound * (PEAK / max(float(np.abs(sound).max()), 1e-6)), PADDING)
+    return _padded(sound * (PEAK / max(float(np.abs(sound).max()), 1e-6)), *PADDING)
+
+
+def _padded(sound: Samples, before: int, after: int) -> Samples:
+    return np.concatenate([np.zeros(before, np.float32), sound, np.zeros(after, np.float32)])

@@ -3,23 +3,36 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.int64]
 
 
 class Groups:
     """Runs of consecutive items. None is empty."""
 
-    def __init__(self, sizes: Sequence[int] | NDArray[np.int64]) -> None:
-        self.starts = np.cumsum(sizes, dtype=np.int64) - np.array(sizes, np.int64)
+    def __init__(self, sizes: Sequence[int] | Indices) -> None:
+        self._bounds = np.append(0, np.cumsum(sizes, dtype=np.int64))
         self.of_item = np.repeat(np.arange(len(sizes)), sizes)
 
-    def best(self, scores: NDArray[np.float64]) -> NDArray[np.int64]:
+    def best(self, scores: Floats) -> Indices:
         """Each group's highest item. Ties go to the first."""
-        highest = np.maximum.reduceat(scores, self.starts)[self.of_item]
-        places = np.where(scores == highest, np.arange(len(scores)), len(scores))
-        return np.minimum.reduceat(places, self.starts)
+        return _best(scores, self._bounds)
 
-    def log_sum(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
-        highest = np.maximum.reduceat(scores, self.starts)
-        sums = np.add.reduceat(np.exp(scores - highest[self.of_item]), self.starts)
+    def log_sum(self, scores: Floats) -> Floats:
+        highest = scores[self.best(scores)]
+        sums = np.bincount(self.of_item, np.exp(scores - highest[self.of_item]))
         return np.asarray(highest + np.log(sums))
+
+
+@njit(cache=True)
+def _best(scores: Floats, bounds: Indices) -> Indices:
+    """Most groups have an item or two, on which numpy's `reduceat` is several times slower."""
+    best = bounds[:-1].copy()
+    for group in range(len(best)):
+        for item in range(bounds[group] + 1, bounds[group + 1]):
+            if scores[item] > scores[best[group]]:
+                best[group] = item
+    return best

@@ -135,5 +135,5 @@ class Ranking:
         """D, in nats, to the best other meaning, or as far as the search looked for one."""
         others = self.shares.copy()
         others[self.winners] = -np.inf
-        runners_up = np.maximum.reduceat(others, self.hypotheses.clips.starts)
+        runners_up = others[self.hypotheses.clips.best(others)]
         return np.asarray(np.minimum(self.shares[self.winners] - runners_up, NARROW.beam))

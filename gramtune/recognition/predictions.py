@@ -1,13 +1,13 @@
 """What a search asks of a model that writes text token by token."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from gramtune.recognition.prefixes import Menu
 
 Node = tuple[int, ...]
 """The number of a stretch of audio in its batch, and then the tokens written for it."""
-Ranked = list[tuple[float, int]]
+Ranked = Iterable[tuple[float, int]]
 """Tokens with their log probabilities, best first."""
 
 
@@ -16,12 +16,15 @@ class Prediction(Protocol):
 
     end: float
     """The log probability that the text ends."""
-    likeliest: Ranked
+    ceiling: float
+    """No token but the likeliest has a higher one."""
+
+    def likeliest(self) -> Ranked: ...
 
     def among(self, menu: Menu, weight: float, floor: float, count: int) -> Ranked:
         """Up to `count` tokens whose log probability less weighted cost beats the floor.
 
-        Those of `likeliest` may be left out.
+        The likeliest may be left out.
         """
 
 

@@ -16,7 +16,7 @@ from gramtune.recognition.moonshine import checkpoint
 from gramtune.recognition.moonshine.decoder import Decoder
 from gramtune.recognition.moonshine.kernels import attend_to_audio
 from gramtune.recognition.moonshine.model import Moonshine
-from gramtune.recognition.moonshine.scorer import MoonshineScorer
+from gramtune.recognition.moonshine.scorer import LIKELIEST, MoonshineScorer
 from gramtune.recognition.pieces import END, piece_of
 from gramtune.recognition.prefixes import Menu
 from gramtune.recognition.transcripts import NARROW, WIDE
@@ -100,8 +100,8 @@ def test_a_prediction_keeps_all_that_the_decoder_said(order, tiny):
     for length in range(6):
         node = (0, *rng.integers(1, 1000, length).tolist())
         [prediction], row = scorer.predict([node]), log_probabilities(decoder, node)
-        scores, tokens = map(list, zip(*prediction.likeliest, strict=True))
-        assert tokens == (1 + np.argsort(-row[1:], kind="stable")[:16]).tolist()
+        scores, tokens = map(list, zip(*prediction.likeliest(), strict=True))
+        assert tokens == (1 + np.argsort(-row[1:], kind="stable")[:LIKELIEST]).tolist()
         assert [prediction.end, *scores] == pytest.approx(row[[END, *tokens]], abs=1e-3)
 
         others = rng.choice(np.setdiff1d(np.arange(1, len(row)), tokens), 500, replace=False)

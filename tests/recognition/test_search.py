@@ -32,7 +32,10 @@ class RandomPrediction:
     def __init__(self, scores):
         self.end = float(scores[END])
         self._ranked = sorted(zip(scores[1:].tolist(), range(1, len(scores)), strict=True))[::-1]
-        self.likeliest = self._ranked[:3]
+        self.ceiling = self._ranked[2][0]
+
+    def likeliest(self):
+        return self._ranked[:3]
 
     def among(self, menu, weight, floor, count):
         costs = dict(zip(menu.tokens.tolist(), menu.costs.tolist(), strict=True))

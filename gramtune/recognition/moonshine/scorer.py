@@ -6,7 +6,6 @@ kept as its likeliest tokens and the decoder's last state, from which any other'
 
 from collections.abc import Sequence
 from hashlib import sha256
-from struct import Struct
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,23 +20,27 @@ from gramtune.recognition.predictions import Node, Ranked
 from gramtune.recognition.prefixes import Menu
 
 LIKELIEST = 16
-# The ending's log probability, the state's peak, the normalizer, the likeliest tokens' log
-# probabilities, and those tokens. The state follows.
-_HEADER = Struct(f"<3f{LIKELIEST}f{LIKELIEST}H")
+# A prediction is floats (the ending's log probability, the state's peak, the normalizer and the
+# likeliest tokens' log probabilities), then those tokens, then the state.
+_TOKENS_AT = 4 * (3 + LIKELIEST)
+_STATE_AT = _TOKENS_AT + 2 * LIKELIEST
 
 
 class MoonshinePrediction:
-    __slots__ = ("_model", "_normalizer", "_packed", "_peak", "end", "likeliest")
+    __slots__ = ("_floats", "_model", "_packed", "_tokens", "ceiling", "end")
 
     def __init__(self, model: Moonshine, packed: bytes) -> None:
-        self._model, self._packed = model, packed
-        self.end, self._peak, self._normalizer, *best = _HEADER.unpack_from(packed)
-        self.likeliest: Ranked = list(zip(best[:LIKELIEST], best[LIKELIEST:], strict=True))
+        self._model, self._packed, view = model, packed, memoryview(packed)
+        self._floats = view[:_TOKENS_AT].cast("f")
+        self._tokens = view[_TOKENS_AT:_STATE_AT].cast("H")
+        self.end, self.ceiling = self._floats[0], self._floats[-1]
+
+    def likeliest(self) -> Ranked:
+        return zip(self._floats[3:], self._tokens, strict=True)
 
     def among(self, menu: Menu, weight: float, floor: float, count: int) -> Ranked:
-        model, state = self._model, np.frombuffer(self._packed, np.uint8, offset=_HEADER.size)
-        ceiling = self.likeliest[-1][0]
-        row = model.head, model.head_steps, state, self._peak, self._normalizer, ceiling
+        model, state = self._model, np.frombuffer(self._packed, np.uint8, offset=_STATE_AT)
+        row = model.head, model.head_steps, state, self._floats[1], self._floats[2], self.ceiling
         return sorted(score_menu(*row, menu.tokens, menu.costs, weight, floor, count), reverse=True)
 
 
@@ -81,5 +84,5 @@ def _pack(outputs: Outputs) -> NDArray[np.uint8]:
     tokens = np.empty_like(scores, np.int64)
     summarize(logits, peaks, normalizers, scores, tokens)
     floats = np.column_stack([logits[:, END] * peaks - normalizers, peaks, normalizers, scores])
-    parts = floats.astype("<f4"), tokens.astype("<u2"), states
+    parts = floats, tokens.astype(np.uint16), states
     return np.hstack([each.view(np.uint8) for each in parts])
