@@ -35,8 +35,8 @@ _RUN_UP_FRAMES = {"MPEG_LAYER_III": 2**14, "OPUS": 2**14, "VORBIS": 2**18}
 _CONVERT = "Convert it to WAV, FLAC, MP3, Ogg or uncompressed NIST SPHERE"
 
 
-def read_audio(recording: Recording, data: bytes | None = None) -> Samples:
-    """Mono samples at `SAMPLE_RATE`. `data` is the file's content, if the caller has it."""
+def read_audio(recording: Recording) -> Samples:
+    """Mono samples at `SAMPLE_RATE`."""
     location = recording.location
     suffix = PurePosixPath(location).suffix.lower()
     if suffix in (".raw", ".pcm"):
@@ -44,7 +44,7 @@ def read_audio(recording: Recording, data: bytes | None = None) -> Samples:
         raise InputError("has no header to give its rate and encoding", remedy, location)
     try:
         with (
-            _open(location, data) as stream,
+            _open(location) as stream,
             soundfile.SoundFile(stream, **_HEADERLESS.get(suffix, {})) as sound,
         ):
             return resample(_read_mono(sound, recording), sound.samplerate)
@@ -83,9 +83,7 @@ def resample(samples: Samples, rate: float) -> Samples:
     return samples if rate == SAMPLE_RATE else soxr.resample(samples, rate, SAMPLE_RATE)
 
 
-def _open(location: str, data: bytes | None) -> BinaryIO:
-    if data is not None:
-        return io.BytesIO(data)
+def _open(location: str) -> BinaryIO:
     # Fetched whole, since a network error inside libsndfile's callbacks would pass for the end.
     if "://" in location:
         return io.BytesIO(read_bytes(locate(location)))

@@ -32,34 +32,45 @@ class Prefix(NamedTuple):
 
 Predictions = Mapping[Node, Prediction]
 Leaf = tuple[Prefix, Outlook, Prediction]
+Child = tuple[float, int, float, Prefix]
+"""Its rank, its token, the token's log probability, and its parent. Beams make millions."""
+
+
+class Finish(NamedTuple):
+    """A beam's best finished text."""
+
+    rank: float = -inf
+    score: float = -inf
 
 
 class Children:
     """Those of a beam's prefixes that are within its reach."""
 
     def __init__(
-        self, pieces: Sequence[str], search: Search, finished: tuple[float, float], least: float
+        self, pieces: Sequence[str], search: Search, finish: Finish, least_score: float
     ) -> None:
-        self._pieces, self._search, self._least_score = pieces, search, least
-        self._beaten_rank, self._beaten_score = (each - search.beam for each in finished)
+        self._pieces, self._search, self._least_score = pieces, search, least_score
+        self._beaten_rank, self._beaten_score = (
+            finish.rank - search.beam,
+            finish.score - search.beam,
+        )
         self._floor = -inf
-        self._found: dict[tuple[int, int], tuple[float, int, float, Prefix]] = {}
+        self._found: dict[tuple[int, int], Child] = {}
 
-    def of(self, leaves: Sequence[Leaf]) -> list[tuple[float, int, float, Prefix]]:
-        """Best first, each as its rank, its token, the token's log probability and its parent."""
+    def of(self, leaves: Sequence[Leaf]) -> list[Child]:
+        """Best first."""
         weight, count = self._search.lm_weight, 2 * self._search.width
         # The likeliest tokens come first, and raise the floor above most of what the rest can do.
         for number, leaf in enumerate(leaves):
             self._consider(leaf[2].likeliest(), number, leaf)
         for number, leaf in enumerate(leaves):
             prefix, outlook, prediction = leaf
-            ceiling = prediction.ceiling
             for menu, cost in outlook.menus:
-                needed = self._floor_at(prefix.score + ceiling) - prefix.score + weight * cost
-                if ceiling - weight * menu.least > needed:
+                floor = self._floor_at(prefix.score + prediction.ceiling)
+                needed = floor - prefix.score + weight * cost
+                if prediction.ceiling - weight * menu.least > needed:
                     self._consider(prediction.among(menu, weight, needed, count), number, leaf)
-        floor = self._floor
-        return sorted([each for each in self._found.values() if each[0] > floor], reverse=True)
+        return sorted([each for each in self._found.values() if each[0] > self._floor])[::-1]
 
     def _consider(self, ranked: Ranked, number: int, leaf: Leaf) -> None:
         prefix, outlook, _ = leaf
@@ -87,34 +98,35 @@ class Children:
 
 
 class Beam:
+    """Its `prefixes` are still growing. `finished` has the score of each text that has ended."""
+
     def __init__(self, tree: PrefixTree | AnyText, pieces: Pieces, search: Search) -> None:
         self.prefixes: list[Prefix] = []
         self.finished = {"": 0.0}
         self._outlook, self._pieces = tree.outlook, pieces.of_token
         self._search, self._weight = search, search.lm_weight
-        self._best_finished = (-inf, -inf)  # Its rank, and its score.
-        self._is_last = True
+        self._best_finish, self._is_last = Finish(), True
 
     def begin(self, root: Node, credit: float, is_last: bool) -> None:
-        """A stretch, which carries on the best texts of the one before."""
+        """A stretch, which carries on the best texts of the one before. All gain `credit`."""
 
         def rank(text: str) -> float:
             return self.finished[text] - self._weight * self._outlook(text).boundary
 
         best = sorted(self.finished, key=rank, reverse=True)[: self._search.width]
         self.prefixes = [Prefix(text, "", self.finished[text] + credit, root) for text in best]
-        self.finished, self._best_finished, self._is_last = {}, (-inf, -inf), is_last
+        self.finished, self._best_finish, self._is_last = {}, Finish(), is_last
 
     @property
     def best_score(self) -> float:
-        return max([self._best_finished[1], *(prefix.score for prefix in self.prefixes)])
+        return max([self._best_finish.score, *(prefix.score for prefix in self.prefixes)])
 
     def advance(self, predictions: Predictions, least_score: float) -> None:
         """Keep the best children. They rank by log probability less weighted graph cost."""
         leaves = [(p, self._outlook(p.text), predictions[p.node]) for p in self.prefixes]
         for leaf in leaves:
             self._finish(*leaf)
-        children = Children(self._pieces, self._search, self._best_finished, least_score)
+        children = Children(self._pieces, self._search, self._best_finish, least_score)
         kept: dict[tuple[str, str], Prefix] = {}
         for _, token, step, parent in children.of(leaves):
             text, pause = _write(parent, self._pieces[token])
@@ -134,7 +146,8 @@ class Beam:
             abruptness = max(0, ABRUPT_ENDING - prefix.paused - prediction.end)
             score = prefix.score + prediction.end - ABRUPTNESS_COST * abruptness
             total = self.finished[text] = _log_add(self.finished.get(text, -inf), score)
-            self._best_finished = max(self._best_finished, (total - self._weight * cost, total))
+            if (rank := total - self._weight * cost) > self._best_finish.rank:
+                self._best_finish = Finish(rank, total)
 
 
 def _write(prefix: Prefix, piece: str) -> tuple[str, str]:

@@ -25,15 +25,17 @@ MOST_SILENCE = 1 - 1e-6
 
 
 class ClipSearch:
-    """One clip's beams."""
+    """One clip's beams, and the stretches that they have yet to hear."""
 
     def __init__(self, stretches: Sequence[Samples], beams: list[Beam]) -> None:
         self.stretches, self._beams = list(stretches), beams
+        self._is_short = len(stretches) == 1
         self._silence, self._embedding = 1.0, b""
-        self._length = self._limit = 0
+        self._length = self._limit = 0  # In tokens.
 
     @property
     def nodes(self) -> list[Node]:
+        """Those that need a prediction. There are none once the stretch is done."""
         if self._length > self._limit:
             return []
         return [prefix.node for beam in self._beams for prefix in beam.prefixes]
@@ -42,10 +44,10 @@ class ClipSearch:
         """The next stretch."""
         samples = len(self.stretches.pop(0))
         self._limit = self._length + SPARE_TOKENS + TOKENS_PER_SECOND * samples // SAMPLE_RATE
-        # The models often end a short clip before its first word. So scores are given that
-        # something was said, and the doubt is handed on apart.
         silence = min(exp(prediction.end), MOST_SILENCE)
-        credit = 0 if self._embedding else -log1p(-silence)
+        # The models often end a short clip before its first word. So its scores are given that
+        # something was said, and the doubt is handed on apart.
+        credit = -log1p(-silence) if self._is_short else 0
         self._silence *= silence
         self._embedding = self._embedding or embedding
         for beam in self._beams:

@@ -46,8 +46,7 @@ def test_formats(save, tmp_path, name, rate, options):
     assert whole.std() == pytest.approx(0.5 / np.sqrt(2), rel=0.1)
     segment = read_audio(Recording(location, offset=1.25, duration=0.5))
     assert (len(segment), pitch(segment)) == (SAMPLE_RATE // 2, 880)
-    data = (tmp_path / name).read_bytes()
-    assert np.array_equal(read_audio(Recording(f"gs://unread/{name}"), data), whole)
+    assert np.array_equal(read_audio(Recording(f"file://{location}")), whole)
 
 
 def test_a_segment_of_telephone_wav_that_cannot_seek(save):
@@ -109,12 +108,15 @@ def test_unusable_audio(save, samples, stretch, said):
     ],
 )
 def test_unreadable_files(tmp_path, name, data, said):
+    if data is not None:
+        (tmp_path / name).write_bytes(data)
     with pytest.raises(InputError, match=said):
-        read_audio(Recording(str(tmp_path / name)), data)
+        read_audio(Recording(str(tmp_path / name)))
 
 
 def test_a_truncated_flac(save, tmp_path):
     location = save("a.flac", tone(8000, seconds=5))
     data = (tmp_path / "a.flac").read_bytes()
+    (tmp_path / "a.flac").write_bytes(data[: len(data) // 2])
     with pytest.raises(InputError):
-        read_audio(Recording(location), data[: len(data) // 2])
+        read_audio(Recording(location))
