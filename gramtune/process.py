@@ -6,7 +6,6 @@ from pathlib import Path
 ONE_THREAD = {
     **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")},
     "JE_ARROW_MALLOC_CONF": "background_thread:false",
-    "ORT_DISABLE_TELEMETRY": "1",  # or a thread of ONNX Runtime's reports to Microsoft
 }
 """Work is spread by processes. A library's threads would only fight them for cores."""
 

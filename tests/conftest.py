@@ -4,6 +4,8 @@ from pathlib import Path
 import hypothesis
 import pytest
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Some tests import ONNX Runtime before gramtune does.
+
 pytest_plugins = ["tests.gcs"]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

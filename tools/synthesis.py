@@ -5,7 +5,10 @@ Needs `pip install ".[synthesis]"`. That brings Piper, which is GPL: gramtune ne
 
 import io
 import json
+import os
 from pathlib import Path
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 import numpy as np
 import onnx

@@ -8,3 +8,8 @@ kernels      the decoder's attention and output, over rows that belong to clips 
 decoder      runs it on a tree of tokens
 scorer       gives a search its predictions, and remembers them
 """
+
+import os
+
+# ONNX Runtime reads this as it is imported. Without it, it sends trace events to Microsoft.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
