@@ -75,10 +75,7 @@ class Inputs:
     @cached_property
     def hash(self) -> str:
         """Of all that decides the result."""
-        return key(
-            repr([self.hashes, self.revisions, list(self.sources.grammars)]),
-            code_version("**/*.py", "phonetics/data/*"),
-        )
+        return key(repr([self.hashes, self.revisions, list(self.sources.grammars)]), code_version())
 
 
 def _text_files(task: Task, sources: Sources) -> list[str]:
@@ -120,8 +117,8 @@ def labelled(utterances: Iterable[Utterance], sources: Sources) -> list[Utteranc
 
 
 @cache
-def code_version(*patterns: str) -> str:
+def code_version() -> str:
     """A hash of the package's files, so that no result outlives the code that made it."""
     package = Path(str(files("gramtune")))
-    sources = sorted(file for pattern in patterns for file in package.glob(pattern))
+    sources = sorted(filter(Path.is_file, [*package.glob("**/*.py"), *package.glob("*/data/*")]))
     return key(*(source.read_bytes() for source in sources))

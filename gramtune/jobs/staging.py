@@ -15,10 +15,6 @@ from gramtune.storage.cache import Cache, key
 from gramtune.storage.folder import PARALLEL_REQUESTS
 from gramtune.storage.releases import Releases
 
-DECODER_SOURCES = (
-    *("recognition/**/*.py", "grammar/*.py", "phonetics/*.py", "phonetics/data/*"),
-    *("graph/class_graph.py", "jobs/decoding.py", "jobs/memos.py"),
-)
 LARGEST_MEAN_BATCH = 96
 LEAST_BATCHES = 16
 """So that a small corpus too keeps several workers busy."""
@@ -57,7 +53,7 @@ def plan(inputs: Inputs, out: str) -> Plan:
         vocabulary_key=stage(cache, VOCABULARY.dump_json(vocabulary)),
         models=tuple(inputs.models),
         passes=len(inputs.models or inputs.utterances[0].nbest),
-        decoder_version=key(*inputs.revisions.values(), code_version(*DECODER_SOURCES)),
+        decoder_version=key(*inputs.revisions.values(), code_version()),
         target_fa=tuning.target_fa,
         budget=tuning.second_pass_budget,
     )
