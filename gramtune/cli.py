@@ -10,7 +10,7 @@ import sys
 from collections.abc import Sequence
 
 from gramtune.errors import GramtuneError, InputError
-from gramtune.process import ONE_THREAD, collect_garbage_seldom
+from gramtune.process import LEAN_LIBRARIES, collect_garbage_seldom
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     elif unknown:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")
 
-    os.environ.update(ONE_THREAD | os.environ)
+    os.environ.update(LEAN_LIBRARIES | os.environ)
     collect_garbage_seldom()
     atexit.register(gc.freeze)  # Nothing is worth collecting at the very end.
     logging.getLogger("gramtune").addHandler(_WARNINGS)

@@ -3,11 +3,14 @@
 import gc
 from pathlib import Path
 
-ONE_THREAD = {
+LEAN_LIBRARIES = {
+    # Work is spread by processes. A library's threads would only fight them for cores.
     **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")},
     "JE_ARROW_MALLOC_CONF": "background_thread:false",
+    # Arrow's own allocator keeps what it frees from the rest of the process.
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
 }
-"""Work is spread by processes. A library's threads would only fight them for cores."""
+"""Environment variables."""
 
 
 def has_one_thread() -> bool:

@@ -8,6 +8,9 @@ from scipy.optimize import minimize
 from gramtune.recognition.groups import Groups
 from gramtune.recognition.hypotheses import Flags, Floats
 
+TOLERANCE = 1e-7
+"""Of the loss. Weights then move far less than a sample of this size can tell them."""
+
 
 def fit_choice(
     features: Floats, filled: Flags, right: Flags, default: Sequence[float], spread: float
@@ -18,7 +21,6 @@ def fit_choice(
     weighted features. Every case has a right column. With no cases, or only easy ones, the
     weights stay near the default.
     """
-
     cases = Groups(filled.sum(axis=1)), Groups((filled & right).sum(axis=1))
     sides = list(zip((features[filled], features[filled & right]), cases, strict=True))
 
@@ -27,7 +29,7 @@ def fit_choice(
         drift = (weights - default) / spread
         return float(drift @ drift / 2 + every - wanted), expected - seen + drift / spread
 
-    fitted = minimize(loss, default, jac=True, method="L-BFGS-B")
+    fitted = minimize(loss, default, jac=True, method="L-BFGS-B", tol=TOLERANCE)
     return [round(weight, 4) for weight in fitted.x.tolist()]
 
 

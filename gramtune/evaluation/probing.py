@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gramtune.evaluation.tune_split import FOLDS, TuneSplit
 from gramtune.recognition.fusion import OTHER, Probe
@@ -34,7 +35,7 @@ def fit_probes(split: TuneSplit) -> Probing:
     classes = np.array([numbers.get(truth.key, OTHER) for truth in split.truths])
     probes, held_out = [], []
     for heard in split.passes:
-        vectors = np.array([each.vector for each in heard], np.float64)
+        vectors = np.array([each.vector for each in heard])
         scores = np.empty((len(split), 1 + len(keys)))
         for fold in split.folds():
             probe = _discriminant(vectors[~fold], classes[~fold], 1 + len(keys))
@@ -54,14 +55,15 @@ def _familiar(split: TuneSplit) -> list[str]:
     return [key for key, count in speakers.most_common(MOST_MEANINGS) if count >= LEAST_SPEAKERS]
 
 
-def _discriminant(vectors: Floats, classes: Indices, count: int) -> Probe:
+def _discriminant(vectors: NDArray[np.float16], classes: Indices, count: int) -> Probe:
     """Shrunk LDA with equal priors. A class with no examples lies at the centre of them all."""
-    centre, scale = vectors.mean(axis=0), vectors.std(axis=0) + 1e-6
-    standard = (vectors - centre) / scale
+    standard = vectors.astype(np.float64)  # In place from here on: it is the largest thing held.
+    standard -= (centre := standard.mean(axis=0))
+    standard /= (scale := np.sqrt(np.einsum("ij,ij->j", standard, standard) / len(vectors)) + 1e-6)
     members = np.eye(count)[classes]
-    means = members.T @ standard / np.maximum(members.sum(axis=0), 1)[:, None]
-    residuals = standard - means[classes]
-    covariance = residuals.T @ residuals / len(vectors)
+    sums = members.T @ standard
+    means = sums / np.maximum(members.sum(axis=0), 1)[:, None]
+    covariance = (standard.T @ standard - sums.T @ means) / len(vectors)  # Within the classes.
     sphere = (covariance.diagonal().mean() + 1e-6) * np.eye(len(scale))
     directions = np.linalg.solve((1 - SHRINKAGE) * covariance + SHRINKAGE * sphere, means.T).T
     offsets = -(directions * (means / 2 + centre / scale)).sum(axis=1)

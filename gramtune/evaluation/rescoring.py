@@ -18,9 +18,19 @@ class Rescorer:
         lambdas: Lambdas,
     ) -> None:
         """`graphs` has one fanout's G, unpenalized: with the LM under True, without under False."""
-        self._lambdas = lambdas
-        self._hypotheses = cache(lambda with_lm, n: Hypotheses(passes[n], graphs[with_lm]))
-        self.rank = lru_cache(maxsize=8)(self._rank)
+
+        @cache
+        def hypotheses(with_lm: bool, which_pass: int) -> Hypotheses:
+            return Hypotheses(passes[which_pass], graphs[with_lm])
+
+        @lru_cache(maxsize=8)
+        def rank(weighting: Weighting, which_pass: int) -> Ranking:
+            """As if the texts had been read through the graph with these penalties in it."""
+            table = hypotheses(weighting.with_lm, which_pass)
+            return table.rank(weighting.lm_weight, weighting.penalties(table.lm_words, lambdas))
+
+        # Cached methods would make a cycle, and the tables would outlive this object.
+        self._hypotheses, self.rank, self._lambdas = hypotheses, rank, lambdas
 
     def decide(self, system: System) -> Verdicts:
         first = self.rank(system.weighting, 0)
@@ -32,9 +42,3 @@ class Rescorer:
         words = self._hypotheses(weighting.with_lm, 0).lm_words
         penalties = weighting.penalties(words, self._lambdas)
         return weighting.with_lm, weighting.lm_weight, penalties.tobytes()
-
-    def _rank(self, weighting: Weighting, which_pass: int) -> Ranking:
-        """As if the texts had been read through the graph with these penalties in it."""
-        hypotheses = self._hypotheses(weighting.with_lm, which_pass)
-        penalties = weighting.penalties(hypotheses.lm_words, self._lambdas)
-        return hypotheses.rank(weighting.lm_weight, penalties)

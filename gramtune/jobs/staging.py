@@ -112,4 +112,5 @@ def _batches(inputs: Inputs) -> list[list[Utterance]]:
         while len(batches[batch]) >= 2 * LARGEST_MEAN_BATCH:
             batch += count
         batches[batch].append(each)
-    return [batches[number] for number in sorted(batches)]
+    # A runner that deals them out in turn then gives each worker about the same load.
+    return sorted((batches[number] for number in sorted(batches)), key=len, reverse=True)

@@ -132,9 +132,9 @@ class PrefixTree:
     def _menu_of(self, costs: dict[str, float], least: float) -> Menu:
         tokens_of = self._pieces.tokens
         pieces = {piece: cost for piece, cost in costs.items() if piece in tokens_of}
-        by_token = {token: cost for piece, cost in pieces.items() for token in tokens_of[piece]}
-        tokens, charges = np.array([*by_token], np.int64), np.array([*by_token.values()], "f4")
-        return Menu(pieces, tokens, charges, least)
+        costed = sorted((cost, token) for each, cost in pieces.items() for token in tokens_of[each])
+        tokens = np.array([token for _, token in costed], np.int64)
+        return Menu(pieces, tokens, np.array([cost for cost, _ in costed], np.float32), least)
 
 
 def _least(menus: list[tuple[Menu, float]]) -> float:

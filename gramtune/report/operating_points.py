@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from gramtune.evaluation.summaries import COUNT_NAMES
 from gramtune.report.tables import Tables
@@ -16,9 +17,9 @@ Points = dict[str, dict[str, list[float]]]
 def operating_points(tables: Tables) -> Points:
     """A system's own threshold is always one of them."""
     points = {}
+    curves = tables.table("reports/curves", fanout=tables.manifest.fanout, split=tables.split)
     for system, summary in tables.systems.items():
-        which = {name: summary[name] for name in ("fanout", "split", "system")}
-        curve = _thinned(tables.table("reports/curves", **which).sort_by("threshold"))
+        curve = _thinned(curves.filter(pc.field("system") == system).sort_by("threshold"))
         by_threshold = {row["threshold"]: row for row in [*curve.to_pylist(), summary]}
         rows = [by_threshold[threshold] for threshold in sorted(by_threshold)]
         points[system] = {name: [round(row[name], 5) for row in rows] for name in COLUMNS}

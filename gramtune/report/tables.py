@@ -36,8 +36,8 @@ class Tables:
 
     def table(self, name: str, *conditions: tuple[str, str, Any], **equal: Any) -> pa.Table:
         filters = [*conditions, *((column, "=", value) for column, value in equal.items())]
-        table = from_parquet(self.read(f"{name}.parquet"))
-        return table.filter(pq.filters_to_expression(filters)) if filters else table
+        where = pq.filters_to_expression(filters) if filters else None
+        return from_parquet(self.read(f"{name}.parquet"), where)
 
     def rows(self, name: str, **equal: Any) -> list[Row]:
         return list(self.table(name, **equal).to_pylist())

@@ -20,7 +20,7 @@ from typing import NoReturn, TextIO
 from apache_beam.runners.worker import sdk_worker_main
 
 from gramtune.errors import GramtuneError
-from gramtune.process import ONE_THREAD, collect_garbage_seldom, has_one_thread
+from gramtune.process import LEAN_LIBRARIES, collect_garbage_seldom, has_one_thread
 
 _LAST_WORDS = 2000
 
@@ -96,7 +96,7 @@ def _spawn(streams: list[int]) -> int:
     return os.posix_spawn(
         sys.executable,
         [sys.executable, "-P", "-m", __name__],
-        os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        os.environ | LEAN_LIBRARIES | {"PYTHONPATH": os.pathsep.join(sys.path)},
         file_actions=[(os.POSIX_SPAWN_DUP2, file, number) for number, file in enumerate(streams)],
         setpgroup=0,  # Ctrl-C is for the launcher alone
     )
@@ -110,7 +110,7 @@ def _fork(streams: list[int], launchers_end: int) -> int:
         for number, file in enumerate(streams):
             os.dup2(file, number)
         os.close(launchers_end)
-        os.environ.update(ONE_THREAD)
+        os.environ.update(LEAN_LIBRARIES)
         _serve()
     except BaseException:
         traceback.print_exc()

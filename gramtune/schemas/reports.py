@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 if TYPE_CHECKING:
+    import pyarrow.compute as pc
+
     from gramtune.storage.release import Release
 
 
@@ -105,6 +107,11 @@ def read_rows(release: "Release", name: str) -> list[dict[str, Any]]:
     return list(from_parquet(release.read(name)).to_pylist())
 
 
-def from_parquet(data: bytes) -> pa.Table:
+def from_parquet(data: bytes, where: "pc.Expression | None" = None) -> pa.Table:
+    """Of the rows that are not wanted, only one group's are held at a time."""
     # Arrow's threads can still hold `data` when Python exits, and then abort the process.
-    return pq.ParquetFile(pa.BufferReader(data), pre_buffer=False).read(use_threads=False)
+    file = pq.ParquetFile(pa.BufferReader(data), pre_buffer=False)
+    if where is None:
+        return file.read(use_threads=False)
+    groups = (file.read_row_group(n, use_threads=False) for n in range(file.num_row_groups))
+    return pa.concat_tables([file.schema_arrow.empty_table(), *(g.filter(where) for g in groups)])

@@ -114,7 +114,7 @@ def summarize(
 ) -> None:
     """Each row's log-sum-exp, and its likeliest tokens but the first, with their log probabilities.
 
-    The logits are in units of the row's peak.
+    The first token is the ending. The logits are in units of the row's peak.
     """
     for row in range(len(logits)):
         values, peak, best = logits[row], peaks[row], scores[row]
