@@ -126,7 +126,8 @@ class Tuner:
             policy = fitter.with_margin(margin, split.everything)
             evidence = policy.evidence(first, second)
             curve = Curve.of(policy.scores(evidence), fitter.outcomes[margin])
-            share = {"margin": margin, "second_pass_rate": 100 * evidence.close.mean()}
+            rate = 100 * evidence.close.sum() / max(1, len(split))
+            share = {"margin": margin, "second_pass_rate": rate}
             chosen = margin == trial.system.policy.parameters["margin"]
             self._record(name, weighting, curve.headlines | share, chosen)
         return trial
