@@ -68,7 +68,9 @@ class Fitted:
 def examples(batch: HeardBatch) -> Iterator[Example]:
     for each, *passes in zip(batch.utterances, *batch.passes, strict=True):
         if each.split == "tune":
-            yield Example(key(repr(passes), each.speaker, repr(each.meaning)), each, tuple(passes))
+            # An embedding is the same under any grammar, so a retune keeps the draw and the folds.
+            sound = passes[0].embedding or repr(passes)
+            yield Example(key(sound, each.speaker, repr(each.meaning)), each, tuple(passes))
 
 
 def tune_split(drawn: Iterable[Example], job: Job) -> TuneSplit:
