@@ -16,7 +16,7 @@ from gramtune.grammar.meaning import meaning_key
 from gramtune.grammar.words import spoken_words
 from gramtune.recognition.groups import Groups
 from gramtune.recognition.transcripts import NARROW, Transcripts
-from gramtune.recognition.walker import WORD_CREDIT, Reading, Walker
+from gramtune.recognition.walker import Reading, Walker, net_cost
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -54,8 +54,7 @@ class Hypotheses:
         said = np.array([len(spoken_words(each.likeliest)) for each in transcripts])
         lengths = np.array([len(each.words) for each in self.readings])
         skipped = np.maximum(0, said[self.clip_of_path] - lengths - FREE_SKIPS)
-        costs = np.array([each.cost for each in self.readings])
-        self._costs = costs - WORD_CREDIT * lengths + SKIPPED_WORD_COST * skipped
+        self._costs = np.array([*map(net_cost, self.readings)]) + SKIPPED_WORD_COST * skipped
 
     @property
     def clip_of_path(self) -> Indices:

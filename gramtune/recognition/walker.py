@@ -38,7 +38,7 @@ class Path(NamedTuple):
     lm_words: Words
 
 
-def net_cost(path: Path) -> float:
+def net_cost(path: "Path | Reading") -> float:
     return path.cost - WORD_CREDIT * len(path.words)
 
 

@@ -47,7 +47,7 @@ class MoonshinePrediction:
 class MoonshineScorer:
     def __init__(self, model: Moonshine, memo: Memo | None, stretches: Sequence[Samples]) -> None:
         self._model = model
-        self._notes = [_notes_on(each, model, {} if memo is None else memo) for each in stretches]
+        self._notes = [_notes_on(each, model, memo) for each in stretches]
         self._decoder = Decoder(model, [each.encoding for each in self._notes])
 
     def predict(self, nodes: Sequence[Node]) -> list[MoonshinePrediction]:
@@ -70,7 +70,9 @@ class MoonshineScorer:
                 notes.embedding = embedding.astype("<f2").tobytes()
 
 
-def _notes_on(stretch: Samples, model: Moonshine, memo: Memo) -> Notes:
+def _notes_on(stretch: Samples, model: Moonshine, memo: Memo | None) -> Notes:
+    if memo is None:
+        return Notes(model.encode(stretch))
     name = sha256(model.name.encode() + stretch.tobytes()).digest()
     if name not in memo:
         memo[name] = Notes(model.encode(stretch))
